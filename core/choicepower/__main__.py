@@ -1,0 +1,3 @@
+from choicepower.cli.app import main
+
+main()

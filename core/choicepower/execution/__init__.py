@@ -1,0 +1,1 @@
+"""Chunks, seeds and workers."""

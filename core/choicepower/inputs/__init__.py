@@ -1,0 +1,1 @@
+"""The edge: files, names and settings become validated objects here, once."""

@@ -1,0 +1,105 @@
+"""Whatever a user calls a set becomes validated Problems."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from choicepower.errors import InputError, unknown_name
+from choicepower.inputs.tables import Table, TableSource, cell_text, read_table
+from choicepower.inputs.validation import Fault, raise_faults, validated_numbers
+from choicepower.interfaces.decision_set import DecisionSet
+from choicepower.interfaces.problems import ProblemKind, Problems
+from choicepower.registry.discovery import installed
+from choicepower.registry.options import options_of
+
+SetSource: TypeAlias = TableSource | DecisionSet | type[DecisionSet] | Problems
+
+
+def resolve_problems(source: SetSource, kind: str) -> Problems:
+    """A file, a DataFrame, or a registered `NAME` or `NAME:KEY=VALUE,...`, of the given kind."""
+    if isinstance(source, Problems):
+        problems = source
+    elif isinstance(source, pd.DataFrame | os.PathLike):
+        problems = read_problems(source, kind)
+    elif isinstance(source, str):
+        problems = _from_text(source, kind)
+    else:
+        problems = load_set(source, {})
+    if problems.kind.name != kind:
+        raise InputError(f"{problems.name} holds {problems.kind.name}; the model reads {kind}.")
+    return problems
+
+
+def read_problems(source: TableSource, kind: str = "gambles") -> Problems:
+    """Read and validate a file or DataFrame in choicepower's own columns."""
+    name = "DataFrame" if isinstance(source, pd.DataFrame) else str(source)
+    problem_kind = installed().problem_kinds.create(kind)
+    table = read_table(
+        source,
+        lambda column: column == "problem" or problem_kind.owns_column(column),
+        problem_kind.example_header,
+    )
+    return _validated(table, problem_kind, name)
+
+
+def load_set(
+    wanted: str | DecisionSet | type[DecisionSet], options: Mapping[str, object]
+) -> Problems:
+    decision_set = installed().decision_sets.create(wanted, options)
+    written = ",".join(f"{key}={value}" for key, value in options_of(decision_set).items())
+    return replace(
+        read_problems(decision_set.table(), decision_set.kind),
+        name=f"{decision_set.name}:{written}" if written else decision_set.name,
+        credit=decision_set.credit,
+    )
+
+
+def _from_text(text: str, kind: str) -> Problems:
+    name, _, written = text.partition(":")
+    names = installed().decision_sets.names()
+    if name in names:
+        pairs = (option.partition("=") for option in written.split(",") if option)
+        return load_set(name, {key.strip(): value.strip() for key, _, value in pairs})
+    if os.path.exists(text) or Path(text).suffix or len(Path(text).parts) > 1:  # noqa: PTH110
+        return read_problems(text, kind)
+    raise unknown_name("file or decision set", name, names, installed().decision_sets.broken())
+
+
+def _validated(table: Table, kind: ProblemKind, name: str) -> Problems:
+    cells = table.cells
+    owned = [column for column in cells.columns if kind.owns_column(column)]
+    numbers = validated_numbers(table, kind.schema(owned))
+    extras = {
+        column: cells.iloc[:, position].to_numpy(copy=True)
+        for position, column in enumerate(cells.columns)
+        if column and column != "problem" and column not in owned
+    }
+    return Problems(name, kind, _ids(table, numbers), kind.to_arrays(numbers), extras)
+
+
+def _ids(table: Table, numbers: pd.DataFrame) -> tuple[str, ...]:
+    """An id may repeat only with the same problem, which is then shown again."""
+    if {"participant", "choice"} <= {column.lower() for column in table.cells.columns}:
+        raise InputError(
+            f"{table.source} holds participants' choices, not a decision set. "
+            "Give a table with one row per problem, without the participant and choice columns."
+        )
+    if "problem" not in table.cells:
+        return tuple(str(number) for number in range(1, len(numbers) + 1))
+    ids = table.cells["problem"].map(cell_text)
+    reused = ids.duplicated() & ~numbers.assign(problem=ids).duplicated() & (ids != "")
+    faults = [
+        Fault(row, ("problem",), reason)
+        for wrong, reason in (
+            (ids == "", "the id is missing; give the problem one"),
+            (reused, "this id already names a different problem; give each its own"),
+        )
+        for row in ids.index[wrong]
+    ]
+    if faults:
+        raise_faults(table, faults)
+    return tuple(ids)

@@ -1,0 +1,147 @@
+"""The settings that all studies share, normalised and checked once."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import TypeAlias
+
+import numpy as np
+
+from choicepower.errors import InputError, unknown_name
+from choicepower.inputs.population import Population
+from choicepower.interfaces.model import Model, Parameter
+from choicepower.interfaces.prior import MarginalPrior
+from choicepower.registry.discovery import installed
+
+ModelSource: TypeAlias = str | Model | type[Model]
+
+DEFAULT_FLOOR = 0.001
+MAX_PARAMETERS = 32
+MAX_RESOLUTION = 5
+MAX_JOBS = 1024
+MAX_SCALE = 1e12
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: Model
+    true: Population
+    alternative: Population
+    floor: float
+    seed: int
+    resolution: int | None
+    jobs: int | None
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return {parameter.name: parameter for parameter in self.model.parameters}
+
+    @property
+    def free(self) -> list[str]:
+        """The parameters in which the true and the alternative person can differ."""
+        return [
+            name
+            for name in self.parameters
+            if self.true.varies(name) or self.true.support(name) != self.alternative.support(name)
+        ]
+
+    def holding(self, values: Mapping[str, float]) -> "Setup":
+        """With these parameters fixed under both priors."""
+        numbers = {name: checked_number(f"The value of {name}", x) for name, x in values.items()}
+        held = Population({}).updated(numbers, self.model.parameters).priors
+        return replace(
+            self,
+            true=Population({**self.true.priors, **held}),
+            alternative=Population({**self.alternative.priors, **held}),
+        )
+
+    def require_free(self, names: Iterable[str]) -> None:
+        if not self.free:
+            raise InputError("Every parameter is fixed, so there is nothing to measure. Free one.")
+        for name in names:
+            if name not in self.parameters:
+                raise unknown_name("parameter", name, self.parameters)
+            if name not in self.free:
+                raise InputError(f"{name} is fixed, so it cannot be measured. Give it a prior.")
+
+    def deltas(self, given: Mapping[str, float] | None) -> dict[str, float]:
+        """Each free parameter's shift: the user's, the model's, or a tenth of the prior's range."""
+        self.require_free(given or {})
+        deltas = {}
+        for name in self.free:
+            parameter = self.parameters[name]
+            delta = (given or {}).get(name, parameter.delta)
+            delta = self._prior_range(name) / 10 if delta is None else delta
+            # Half the domain leaves room to shift up or down from any value.
+            largest = (parameter.domain[1] - parameter.domain[0]) / 2
+            deltas[name] = checked_number(f"The delta of {name}", delta, 0, largest)
+            if delta == 0:
+                raise InputError(f"The delta of {name} must be above 0.")
+        return deltas
+
+    def _prior_range(self, name: str) -> float:
+        population = self.true if self.true.varies(name) else self.alternative
+        low, high = population.support(name)
+        if math.isinf(high - low):
+            prior = population.priors[name]
+            levels = np.array([0.025, 0.975])
+            if isinstance(prior, MarginalPrior):
+                low, high = prior.quantile(levels)
+            else:
+                draws = population.sample(100_000, np.random.default_rng(self.seed))
+                low, high = np.quantile(draws[name], levels)
+        return float(high - low or abs(low - self.true.support(name)[0]))
+
+
+def make_setup(
+    model: ModelSource,
+    option: Mapping[str, object] | None = None,
+    prior: object = None,
+    alt_prior: object = None,
+    fix: Mapping[str, float] | None = None,
+    floor: float = DEFAULT_FLOOR,
+    seed: int = 0,
+    resolution: int | None = None,
+    jobs: int | None = None,
+) -> Setup:
+    instance = installed().models.create(model, option)
+    parameters = instance.parameters
+    if len(parameters) > MAX_PARAMETERS:
+        raise InputError(f"{instance.name} has more than the limit of {MAX_PARAMETERS} parameters.")
+    true = Population.default(parameters).updated(prior, parameters)
+    if checked_number("floor", floor, 0, 0.5) == 0.5:
+        raise InputError("floor must be below 0.5, where every choice is a coin toss.")
+    return Setup(
+        model=instance,
+        true=true,
+        alternative=true.updated(alt_prior, parameters),
+        floor=float(floor),
+        seed=_checked_integer("seed", seed, 0, 2**64),
+        resolution=_optional_count("resolution", resolution, MAX_RESOLUTION),
+        jobs=_optional_count("jobs", jobs, MAX_JOBS),
+    ).holding(fix or {})
+
+
+def checked_number(
+    what: str, value: object, low: float = -math.inf, high: float = math.inf
+) -> float:
+    if not (isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high):
+        limits = "" if math.isinf(low) else f" from {low:g}"
+        limits += "" if math.isinf(high) else f" to {high:g}"
+        raise InputError(f"{what} must be a finite number{limits}, not {value!r}.")
+    return float(value)
+
+
+def checked_scale(scale: object, what: str = "scale") -> float:
+    return checked_number(what, scale, 0, MAX_SCALE)
+
+
+def _checked_integer(what: str, value: object, low: int, high: int) -> int:
+    if not (isinstance(value, Integral) and low <= int(value) <= high):
+        raise InputError(f"{what} must be a whole number from {low} to {high}, not {value!r}.")
+    return int(value)
+
+
+def _optional_count(what: str, value: object, high: int) -> int | None:
+    return None if value is None else _checked_integer(what, value, 1, high)

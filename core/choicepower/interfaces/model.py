@@ -1,0 +1,58 @@
+"""Models: from parameters and problems to predictions."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from choicepower.interfaces.arrays import Arrays, Floats
+from choicepower.interfaces.response import Binary, Response
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter of a model.
+
+    `prior` is anything a user could give as a prior, usually `(low, high)`. `domain` is the closed
+    range on which the model is defined. `delta` is the shift behind the effect size; it defaults
+    to a tenth of the prior's range.
+    """
+
+    name: str
+    prior: object
+    domain: tuple[float, float] = (-math.inf, math.inf)
+    delta: float | None = None
+    meaning: str = ""
+    depends_on_unit: bool = False
+
+
+class Model(ABC):
+    """A model in one form. Its options, if any, are frozen dataclass fields."""
+
+    name: ClassVar[str]
+    kind: ClassVar[str]
+    broadcasts: ClassVar[bool] = False
+    """Whether `predict` takes parameter arrays of any shapes that broadcast together.
+
+    On a grid each parameter then arrives along an axis of its own, so that a term in one
+    parameter is computed once per value instead of once per row. The last axis has length 1.
+    """
+
+    @property
+    @abstractmethod
+    def parameters(self) -> tuple[Parameter, ...]: ...
+
+    @property
+    def response(self) -> Response:
+        return Binary()
+
+    def prepare(self, problems: Arrays) -> Any:
+        """Whatever `predict` can reuse. Called once for each chunk of a set."""
+        return problems
+
+    @abstractmethod
+    def predict(self, prepared: Any, parameters: Arrays) -> Floats:
+        """Predictions of shape (rows, problems), given one (rows, 1) column per parameter.
+
+        For a binary response these are the log-odds of option A, never probabilities.
+        """

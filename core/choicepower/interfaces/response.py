@@ -1,0 +1,117 @@
+"""Kinds of response, written as exponential families so that every measure is written once.
+
+    log p(response) = statistics(response) . natural - log_normaliser(natural)
+
+`natural`, `mean` and `statistics` have shape (..., problems, channels). A binary choice has one
+channel, a choice among K has K, and a Gaussian response has two.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from choicepower.interfaces.arrays import Floats
+
+
+class Response(ABC):
+    """Unless `exact` is set, a method may keep only seven digits: an integral has about three."""
+
+    @property
+    @abstractmethod
+    def prediction_shape(self) -> tuple[int, ...]:
+        """The shape of one prediction for one problem."""
+
+    @abstractmethod
+    def natural(self, predictions: Floats, floor: float) -> Floats:
+        """Natural parameters, with every choice probability held at or above the floor."""
+
+    @abstractmethod
+    def at_floor(self, predictions: Floats, floor: float) -> NDArray[np.bool_]:
+        """Which predictions the floor changes."""
+
+    @abstractmethod
+    def mean(self, natural: Floats, *, exact: bool = False) -> Floats:
+        """The expected statistics."""
+
+    @abstractmethod
+    def log_normaliser(self, natural: Floats, *, exact: bool = False) -> Floats:
+        """Shape (..., problems)."""
+
+    @abstractmethod
+    def information(self, natural: Floats) -> Floats:
+        """Fisher information about the natural parameters: (..., problems, channels, channels)."""
+
+    @abstractmethod
+    def simulate(self, natural: Floats, rng: np.random.Generator) -> Floats:
+        """The statistics of one random response to each problem."""
+
+    def divergence_from(self, true: Floats, *, exact: bool = False) -> Callable[[Floats], Floats]:
+        """KL divergence in nats, per problem, as a function of the alternative's parameters."""
+        mean, normaliser = self.mean(true, exact=exact), self.log_normaliser(true, exact=exact)
+
+        def divergence(alternative: Floats) -> Floats:
+            nats: Floats = (mean * (true - alternative)).sum(axis=-1)
+            nats += self.log_normaliser(alternative, exact=exact) - normaliser
+            return nats
+
+        return divergence
+
+    def log_likelihoods(self, statistics: Floats, natural: Floats) -> Floats:
+        """Every person's log-likelihood (rows) under every parameter vector (columns)."""
+        table = statistics.reshape(len(statistics), -1) @ natural.reshape(len(natural), -1).T
+        table -= self.log_normaliser(natural).sum(axis=-1)
+        return table
+
+
+@dataclass(frozen=True)
+class Binary(Response):
+    """A choice between A and B, predicted as the log-odds of A.
+
+    A is coded +1 and B -1, so the natural parameter is half the log-odds, and swapping the
+    options changes signs and nothing else.
+    """
+
+    @property
+    def prediction_shape(self) -> tuple[int, ...]:
+        return ()
+
+    def natural(self, predictions: Floats, floor: float) -> Floats:
+        limit = _log_odds_limit(floor)
+        natural: Floats = np.clip(predictions, -limit, limit)
+        natural *= 0.5
+        return natural[..., None]
+
+    def at_floor(self, predictions: Floats, floor: float) -> NDArray[np.bool_]:
+        return np.abs(predictions) > _log_odds_limit(floor)
+
+    def mean(self, natural: Floats, *, exact: bool = False) -> Floats:
+        return np.tanh(_working_precision(natural, exact)).astype(np.float64, copy=False)
+
+    def log_normaliser(self, natural: Floats, *, exact: bool = False) -> Floats:
+        size = np.abs(natural[..., 0])
+        size += np.log(1 + np.exp(_working_precision(-2 * size, exact)))
+        return size
+
+    def information(self, natural: Floats) -> Floats:
+        odds = np.exp(-2 * np.abs(natural))
+        variance: Floats = 4 * odds / (1 + odds) ** 2
+        return variance[..., None]
+
+    def simulate(self, natural: Floats, rng: np.random.Generator) -> Floats:
+        # Drawing "the likelier option or not" gives the same choices when the options are swapped.
+        likelier = 2 * rng.random(natural.shape) - 1 < np.abs(self.mean(natural))
+        return np.where(likelier == (natural >= 0), 1.0, -1.0)
+
+
+def _log_odds_limit(floor: float) -> float:
+    return math.log1p(-floor) - math.log(floor) if floor else math.inf
+
+
+def _working_precision(values: Floats, exact: bool) -> Floats:
+    # numpy's exp, log and tanh are three to five times faster in single precision.
+    with np.errstate(over="ignore"):
+        return values if exact else values.astype(np.float32)

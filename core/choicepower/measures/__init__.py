@@ -1,0 +1,1 @@
+"""The numerical work, on plain arrays, for any model."""

@@ -1,0 +1,81 @@
+"""How predictions respond to small changes of the parameters, at draws from the prior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from choicepower.execution.chunks import stream
+from choicepower.execution.workers import Workers
+from choicepower.inputs.population import Population
+from choicepower.interfaces.arrays import Arrays, Floats
+from choicepower.interfaces.model import Model
+from choicepower.interfaces.problems import Problems
+from choicepower.measures.predictor import Predictor, predictors
+
+DRAWS = 256
+STEP = 1e-6
+ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    """Matrices of shape (draws, parameters, parameters), in units of the prior's deviations."""
+
+    names: list[str]
+    fisher: Floats
+    directions: Floats
+    """Like `fisher` and of equal rank, but a near-certain choice counts as much as any other, so
+    that the rank can be read off at any outcome scale."""
+    prior_correlation: Floats
+
+    def posterior_variances(self) -> Floats:
+        """The normal approximation, per draw, as shares of the prior variance."""
+        # (prior^-1 + fisher)^-1, written so that a singular prior needs no inverse.
+        spread, axes = np.linalg.eigh(self.prior_correlation)
+        root = axes * np.sqrt(np.maximum(spread, 0))
+        strength, seen = np.linalg.eigh(root.T @ self.fisher @ root)
+        variances: Floats = ((root @ seen) ** 2 / (1 + np.maximum(strength, 0))[:, None]).sum(
+            axis=2
+        )
+        return variances
+
+
+def measure_sensitivity(
+    model: Model, population: Population, problems: Problems, seed: int, workers: Workers
+) -> Sensitivity:
+    names = population.varying
+    draws = population.sample(DRAWS, stream(seed, "fisher"))
+    chunks = predictors(model, problems, DRAWS * len(names))
+    tasks = [partial(_on_chunk, chunk, draws, names) for chunk in chunks]
+    fisher, directions = sum(workers.run("Fisher information", tasks), np.zeros((2, 1, 1, 1)))
+    scores = np.array(
+        [(draws[name] - draws[name].mean()) / _deviation(draws[name]) for name in names]
+    )
+    return Sensitivity(names, fisher, directions, scores @ scores.T / DRAWS)
+
+
+def _on_chunk(predictor: Predictor, draws: Arrays, names: Sequence[str]) -> Floats:
+    natural = predictor.natural(draws, 0)
+    slopes = []
+    for name in names:
+        # Stepping towards the prior's mean cannot leave the domain.
+        step = np.where(draws[name] < draws[name].mean(), STEP, -STEP)
+        moved = predictor.natural({**draws, name: draws[name] + step * draws[name].std()}, 0)
+        change = moved - natural
+        change[np.abs(change) <= ROUNDING * (1 + np.abs(natural))] = 0
+        slopes.append(change / step[:, None, None])
+    jacobian = np.stack(slopes, axis=1)
+    informed = np.einsum("dnab,djnb->djna", predictor.response.information(natural), jacobian)
+    levelled = jacobian / np.sqrt(1 + np.square(jacobian).sum(axis=(1, 3), keepdims=True))
+    return np.stack([_summed(jacobian, informed), _summed(levelled, levelled)])
+
+
+def _summed(left: Floats, right: Floats) -> Floats:
+    shape = (*left.shape[:2], -1)
+    return left.reshape(shape) @ right.reshape(shape).mT
+
+
+def _deviation(values: Floats) -> float:
+    return float(values.std()) or 1.0

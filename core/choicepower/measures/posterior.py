@@ -1,0 +1,157 @@
+"""What one person's answers to the whole set reveal: mutual information and posterior spread.
+
+Simulated people answer every problem, and each one's posterior is taken over random draws from
+the prior. Counting the person's own parameters among the draws overstates what is known about
+them, and leaving them out understates it, so the truth lies between two computable bounds. The
+bounds meet when many draws fit each person. For mutual information they are the prior
+contrastive and the nested Monte Carlo estimators.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from choicepower.execution.chunks import stream
+from choicepower.execution.workers import Workers
+from choicepower.inputs.population import Population
+from choicepower.interfaces.arrays import Arrays, Floats
+from choicepower.interfaces.model import Model
+from choicepower.interfaces.problems import Problems
+from choicepower.measures.figures import standard_error
+from choicepower.measures.predictor import Predictor, predictors
+
+PEOPLE = 512
+BLOCK = 2048
+FIRST_BLOCKS = 2
+MOST_BLOCKS = 128
+BUDGET = 2e7
+"""Never add draws beyond this many predictions."""
+PRECISE = 0.15
+"""Stop adding draws once a person's own parameters hold less of their posterior than this."""
+RESOLVED = 0.5
+"""Above this share the draws are too sparse to trace the posterior."""
+NO_FLOOR = 1e-300
+"""Changes no probability that a float can hold, and keeps huge log-odds from cancelling."""
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Information in bits. Variances are shares of each varying parameter's prior variance."""
+
+    information: float
+    information_error: float
+    information_at_most: float
+    draws: int
+    own_share: float
+    prior_variance: Floats
+    variance_at_least: Floats
+    variance_at_most: Floats
+    variance_error: Floats
+
+    @property
+    def resolved(self) -> bool:
+        return self.own_share <= RESOLVED
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """One block of draws. Each person's weights are relative to their best draw, `peak`."""
+
+    peak: Floats
+    weighted: Floats
+    """Per person: the sums of w, w * values, w * values**2, and last w * log w."""
+    prior: Floats
+    """The mean over the draws of 1, values and values**2."""
+    mpd: float
+
+
+def simulate_posterior(
+    model: Model, population: Population, problems: Problems, seed: int, workers: Workers
+) -> Posterior:
+    people = population.sample(PEOPLE, stream(seed, "people"))
+    chunks = list(predictors(model, problems, BLOCK))
+    most = min(MOST_BLOCKS, BUDGET // (BLOCK * len(problems)))
+    sums: list[_Sums] = []
+    wanted = FIRST_BLOCKS
+    while True:
+        block = partial(_sum_block, chunks, population, people, seed)
+        sums += workers.run("Posterior", [partial(block, k) for k in range(len(sums), wanted)])
+        found = _combine(sums, _features(population, people, people))
+        # At best the share falls in proportion to the draws; do not chase what is out of reach.
+        odds_at_best = found.own_share / (1.0001 - found.own_share) * wanted / max(most, 1)
+        if found.own_share <= PRECISE or 2 * wanted > most or odds_at_best > RESOLVED:
+            return found
+        wanted *= 2
+
+
+def _sum_block(
+    chunks: Sequence[Predictor], population: Population, people: Arrays, seed: int, block: int
+) -> _Sums:
+    draws = population.sample(BLOCK, stream(seed, "draws", block))
+    log_ratio, mpd = np.zeros((PEOPLE, BLOCK)), 0.0
+    for number, chunk in enumerate(chunks):
+        response = chunk.response
+        own, natural = chunk.natural(people, NO_FLOOR), chunk.natural(draws, NO_FLOOR)
+        answers = response.simulate(own, stream(seed, "answers", number))
+        own_fit = (answers * own).sum(axis=(1, 2)) - response.log_normaliser(own).sum(axis=1)
+        log_ratio += response.log_likelihoods(answers, natural)
+        log_ratio -= own_fit[:, None]
+        mpd += np.vdot(response.mean(natural), natural - natural.mean(axis=0)) / (BLOCK - 1)
+    peak = log_ratio.max(axis=1)
+    log_ratio -= peak[:, None]
+    # Lower weights count for nothing, and would be slow denormal numbers.
+    np.maximum(log_ratio, -80, out=log_ratio)
+    weights = np.exp(log_ratio.astype(np.float32)).astype(float)
+    features = _features(population, draws, people)
+    weighted = np.column_stack([weights @ features, np.vecdot(weights, log_ratio)])
+    return _Sums(peak, weighted, features.mean(axis=0), mpd)
+
+
+def _features(population: Population, values: Arrays, people: Arrays) -> Floats:
+    """1, the varying parameters and their squares; centred, so that variances keep their digits."""
+    centred = [values[name] - people[name].mean() for name in population.varying]
+    return np.column_stack([np.ones_like(centred[0]), *centred, *np.square(centred)])
+
+
+def _moments(sums: Floats) -> tuple[Floats, Floats]:
+    mean, square = np.split(sums[..., 1:] / sums[..., :1], 2, axis=-1)
+    return mean, np.maximum(square - mean**2, 0)
+
+
+def _combine(blocks: Sequence[_Sums], own_features: Floats) -> Posterior:
+    draws = BLOCK * len(blocks)
+    peaks = np.stack([block.peak for block in blocks])
+    weighted = np.stack([block.weighted for block in blocks])
+    peak = peaks.max(axis=0)
+    others = np.einsum("bp,bpk->pk", np.exp(peaks - peak), weighted[..., :-1])
+    log_others = peak + np.log(others[:, 0])
+    # A person's own parameters have a likelihood ratio of 1.
+    log_all = np.logaddexp(log_others, 0)
+    own_share = np.exp(-log_all)
+    summed_logs = weighted[..., -1] + peaks * weighted[..., 0]
+    mean_log = (np.exp(peaks - log_all) * summed_logs).sum(axis=0)
+    nats = np.maximum(mean_log - log_all + math.log(draws + 1), 0)
+    gap = max(float(np.mean(log_all - log_others)) - math.log1p(1 / draws), 0)
+    # Equation 5: MPD without a floor bounds the information, whatever the simulation's luck.
+    mpd = max(float(np.mean([block.mpd for block in blocks])), 0)
+
+    share = own_share[:, None]
+    mean_without, _ = _moments(others)
+    mean_with, variance = _moments((1 - share) * others / others[:, :1] + share * own_features)
+    _, prior_variance = _moments(np.mean([block.prior for block in blocks], axis=0))
+    prior_variance = np.maximum(prior_variance, np.finfo(float).tiny)
+    excess = (mean_without - mean_with) ** 2
+    return Posterior(
+        information=min(float(nats.mean()), mpd) / math.log(2),
+        information_error=float(standard_error(nats)) / math.log(2),
+        information_at_most=min(float(nats.mean()) + gap, mpd) / math.log(2),
+        draws=draws,
+        own_share=float(own_share.mean()),
+        prior_variance=prior_variance,
+        variance_at_least=variance.mean(axis=0) / prior_variance,
+        variance_at_most=(variance + excess).mean(axis=0) / prior_variance,
+        variance_error=standard_error(variance + excess / 2) / prior_variance,
+    )

@@ -1,0 +1,52 @@
+"""Loading plugins from the `choicepower` entry-point group. Built-ins come the same way."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+import pluggy
+
+from choicepower.interfaces.decision_set import DecisionSet
+from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.model import Model
+from choicepower.interfaces.prior import Prior
+from choicepower.interfaces.problems import ProblemKind
+from choicepower.registry import hooks
+from choicepower.registry.catalogue import Catalogue
+
+
+class Registry:
+    def __init__(self, points: Iterable[EntryPoint]) -> None:
+        self.failures: list[str] = []
+        self.packages: dict[str, str] = {}
+        self.models = Catalogue[Model]("model", Model, self.failures)
+        self.decision_sets = Catalogue[DecisionSet]("decision set", DecisionSet, self.failures)
+        self.priors = Catalogue[Prior]("prior", Prior, self.failures)
+        self.estimators = Catalogue[Estimator]("estimator", Estimator, self.failures)
+        self.problem_kinds = Catalogue[ProblemKind]("problem kind", ProblemKind, self.failures)
+        for point in points:
+            package = point.dist.name if point.dist else point.module
+            try:
+                self._load(point, package)
+            except Exception as error:  # One broken plugin must not stop the rest.
+                self.failures.append(f"{point.name} from {package} ({error!r})")
+
+    def _load(self, point: EntryPoint, package: str) -> None:
+        # A manager of its own ties what a hook returns, or a misspelt hook, to this package.
+        manager = pluggy.PluginManager(hooks.PROJECT)
+        manager.add_hookspecs(hooks)
+        manager.register(point.load())
+        manager.check_pending()
+        for sort, catalogue in vars(self).items():
+            if isinstance(catalogue, Catalogue):
+                returned: list[Any] = getattr(manager.hook, f"{hooks.PROJECT}_{sort}")()
+                for plugin in (plugin for plugins in returned for plugin in plugins):
+                    catalogue.add(plugin, package)
+        if point.dist:
+            self.packages[package] = point.dist.version
+
+
+@cache
+def installed() -> Registry:
+    return Registry(entry_points(group=hooks.PROJECT))

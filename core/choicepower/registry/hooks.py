@@ -1,0 +1,40 @@
+"""The hooks of a plugin. Each only registers: it returns classes, and does no work."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from choicepower.interfaces.decision_set import DecisionSet
+from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.model import Model
+from choicepower.interfaces.prior import Prior
+from choicepower.interfaces.problems import ProblemKind
+
+PROJECT = "choicepower"
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def choicepower_models() -> Iterable[type[Model]] | None:
+    """Models, for `--model`."""
+
+
+@hookspec
+def choicepower_decision_sets() -> Iterable[type[DecisionSet]] | None:
+    """Sets that users can name in place of a file."""
+
+
+@hookspec
+def choicepower_priors() -> Iterable[type[Prior]] | None:
+    """Priors; each recognises its own way of being written."""
+
+
+@hookspec
+def choicepower_estimators() -> Iterable[type[Estimator]] | None:
+    """Methods of estimation."""
+
+
+@hookspec
+def choicepower_problem_kinds() -> Iterable[type[ProblemKind]] | None:
+    """Kinds of problem that models can read."""

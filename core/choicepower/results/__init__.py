@@ -1,0 +1,1 @@
+"""Frozen results, and their tables, text and plots."""

@@ -1,0 +1,103 @@
+"""What all results share: settings, JSON, and printing in a terminal or a notebook."""
+
+import dataclasses
+import io
+import math
+import platform
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+from immutabledict import immutabledict
+from rich.console import Console, RenderableType
+
+from choicepower.inputs.setup import Setup
+from choicepower.registry.discovery import installed
+from choicepower.registry.options import options_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TEXT_WIDTH = 88
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    model: str
+    option: Mapping[str, object]
+    prior: Mapping[str, str]
+    alt_prior: Mapping[str, str]
+    floor: float
+    seed: int
+    versions: Mapping[str, str]
+
+    @classmethod
+    def of(cls, setup: Setup) -> Self:
+        return cls(
+            model=setup.model.name,
+            option=immutabledict(options_of(setup.model)),
+            prior=immutabledict(setup.true.describe()),
+            alt_prior=immutabledict(setup.alternative.describe()),
+            floor=setup.floor,
+            seed=setup.seed,
+            versions=_versions(),
+        )
+
+
+class Result(ABC):
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def plot(self) -> "Figure": ...
+
+    @abstractmethod
+    def __rich__(self) -> RenderableType: ...
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same as `--json`. What is undefined is None."""
+        fields: dict[str, Any] = plain(self)
+        return fields
+
+    def __repr__(self) -> str:
+        lines = self._printed().export_text().splitlines()
+        return "\n".join(line.rstrip() for line in lines)
+
+    def _repr_html_(self) -> str:
+        page = '<pre style="line-height:1.25">{code}</pre>'
+        return self._printed().export_html(inline_styles=True, code_format=page)
+
+    def _printed(self) -> Console:
+        console = Console(file=io.StringIO(), record=True, width=TEXT_WIDTH, force_jupyter=False)
+        console.print(self.__rich__())
+        return console
+
+
+def plain(value: Any) -> Any:
+    """JSON's types only. Fields that begin with an underscore are left out."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+        return {name: plain(getattr(value, name)) for name in names if not name.startswith("_")}
+    if isinstance(value, Mapping):
+        return {str(key): plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    return str(value)
+
+
+def scalars(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """Numpy's scalars as floats, with None for NaN."""
+    return {name: plain(float(value)) for name, value in figures.items()}
+
+
+@cache
+def _versions() -> Mapping[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas")}
+    return immutabledict({**installed().packages, **libraries, "python": platform.python_version()})

@@ -1,0 +1,127 @@
+"""The plots of results. Imported on first use, since matplotlib is slow to load."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from choicepower.interfaces.arrays import Floats
+from choicepower.results import verdicts
+
+if TYPE_CHECKING:
+    from choicepower.results.screening import Screening
+
+# Okabe and Ito's colours stay distinct under colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+MARKERS = "os^Dv"
+VERDICT_COLOURS = {
+    "very well": "#009E73",
+    "well": "#0072B2",
+    "poorly": "#E69F00",
+    "not at all": "#999999",
+    "fixed": "#DDDDDD",
+}
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    settings: Any = {
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "figure.constrained_layout.use": True,
+        "text.parse_math": False,  # A label with dollar signs stays text.
+    }
+    with plt.rc_context(settings):
+        yield
+
+
+@_style()
+def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
+    table = result.to_frame()
+    figure, (effects, spreads, problems) = plt.subplots(1, 3, figsize=(12, 2.4 + 0.35 * len(table)))
+    labels = table["parameter"] + np.where(table["confounded_with"] != "", " *", "")
+    colours = table["verdict"].map(VERDICT_COLOURS).tolist()
+    for axes, column, marks in (
+        (effects, "d_prime", [grade.d_prime for grade in verdicts.GRADES]),
+        (spreads, "spread", [grade.spread for grade in verdicts.GRADES]),
+    ):
+        errors = table[f"{column}_error"].fillna(0)
+        axes.barh(labels, table[column].fillna(0), xerr=errors, color=colours)
+        axes.invert_yaxis()
+        axes.set_xlim(0, max(axes.get_xlim()[1], 1.08 * max(marks)))
+        for mark in marks:
+            axes.axvline(mark, color="0.3", linestyle=":", linewidth=1)
+    effects.set(xlabel="d' (higher is better)")
+    spreads.set(xlabel="prior spread left (lower is better)", xlim=(0, 1.02))
+    spreads.xaxis.set_major_formatter(PercentFormatter(1))
+    _ranked(problems, problem_mpd, "MPD")
+    shown = [verdict for verdict in VERDICT_COLOURS if verdict in set(table["verdict"])]
+    handles = [Patch(color=VERDICT_COLOURS[verdict], label=verdict) for verdict in shown]
+    handles += [Patch(visible=False, label="* confounded")] * bool(result.confounded)
+    figure.legend(handles=handles, loc="outside lower left", ncols=len(handles), frameon=False)
+    figure.suptitle(f"{result.set}: recovery of the parameters of {result.settings.model}")
+    return figure
+
+
+@_style()
+def plot_divergence(title: str, label: str, bits: Floats) -> Figure:
+    figure, axes = plt.subplots(figsize=(6, 3.6))
+    _ranked(axes, bits, label)
+    axes.set_title(title)
+    return figure
+
+
+@_style()
+def plot_comparison(table: pd.DataFrame, swept: Sequence[str], measure: str) -> Figure:
+    panel = [*swept, "parameter"] if measure == "upd" else list(swept)
+    if measure == "mpd":
+        table = table[table["parameter"] == table["parameter"].iloc[0]]
+    groups = list(table.groupby(panel, sort=False)) if panel else [((), table)]
+    figure, grid = plt.subplots(
+        2, len(groups), figsize=(2 + 2.8 * len(groups), 6), sharex=True, sharey="row", squeeze=False
+    )
+    for (key, rows), column in zip(groups, grid.T, strict=True):
+        parts = zip(panel, key, strict=True)
+        column[0].set_title(
+            ", ".join(str(x) if k == "parameter" else f"{k} = {x:g}" for k, x in parts)
+        )
+        _sets(column[0], rows, measure)
+        _sets(column[1], rows, f"{measure}_per_n")
+    grid[0, 0].set_ylabel(f"{measure.upper()} (bits)")
+    grid[1, 0].set_ylabel(f"{measure.upper()}/N (bits per problem)")
+    for axes in grid[0]:
+        axes.set_xlabel("")
+    # Explicit labels, since matplotlib hides any that begin with an underscore.
+    names = list(dict.fromkeys(table["set"]))
+    columns = min(len(names), len(groups))
+    figure.legend(
+        grid[0, 0].containers, names, loc="outside upper center", ncols=columns, frameon=False
+    )
+    return figure
+
+
+def _sets(axes: Axes, table: pd.DataFrame, column: str) -> None:
+    """A line per set over the outcome scale, or a bar if there is only one scale."""
+    for k, (_, rows) in enumerate(table.groupby("set", sort=False)):
+        colour = COLOURS[k % len(COLOURS)]
+        if len(rows) == 1:
+            axes.bar(k, rows[column], color=colour)
+            axes.set_xticks([])
+        else:
+            rows = rows.sort_values("largest_outcome")
+            x, y, error = rows["largest_outcome"], rows[column], rows[f"{column}_error"]
+            axes.errorbar(x, y, error, color=colour, marker=MARKERS[k % len(MARKERS)], markersize=4)
+            axes.set_xlabel("largest outcome")
+
+
+def _ranked(axes: Axes, bits: Floats, label: str) -> None:
+    axes.stairs(np.sort(bits)[::-1], np.arange(len(bits) + 1) + 0.5, fill=True, color="0.45")
+    axes.set(xlabel="problems, from most to least", ylabel=f"{label} (bits)")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -1,0 +1,100 @@
+"""Pieces of printed results. Everything is plain Text, so users' labels are never markup."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from choicepower.results.base import Settings
+
+UNDEFINED = "-"
+MOST_DIGITS = 4
+
+
+def measured(value: float | None, error: float | None) -> str:
+    """Digits down to the error's first, but at most four (three below 1). The error rounds up."""
+    if value is None or error is None:
+        return UNDEFINED
+    if error == 0:
+        return f"{value:.{MOST_DIGITS}g}"
+    size = math.floor(math.log10(max(abs(value), error)))
+    place = max(math.floor(math.log10(error)), size - MOST_DIGITS + 1 + (size < 0))
+    error = math.ceil(error / 10.0**place) * 10.0**place
+    if not -6 < size < 7:
+        return f"{value:.{size - place}e} ± {error:.0e}"
+    decimals = max(-place, 0)
+    return f"{value:z.{decimals}f} ± {error:.{decimals}f}"
+
+
+def percent(share: float | None, error: float | None) -> str:
+    if share is None or error is None:
+        return UNDEFINED
+    return f"{100 * share:.0f} ± {math.ceil(100 * error)}%" if error else f"{share:.0%}"
+
+
+def in_bits(label: str, total: float, error: float, per_n: float, per_n_error: float) -> str:
+    return f"{label}: {measured(total, error)} bits, {measured(per_n, per_n_error)} per problem."
+
+
+def listed(items: Sequence[str], most: int = 12) -> str:
+    if len(items) > most:
+        return f"{', '.join(items[:most])} and {len(items) - most:,} more"
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def heading(name: str, problems: int, scale: float) -> Text:
+    scaled = "" if scale == 1 else f", outcomes times {scale:g}"
+    return Text(f"{name}: {counted(problems, 'problem')}{scaled}", style="bold")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableType:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in header:
+        # Folding, since an ellipsis could hide digits.
+        grid.add_column(Text(name), overflow="fold")
+    for row in rows:
+        grid.add_row(*map(Text, row))
+    return Padding(grid, (0, 0, 1, 0), expand=False)
+
+
+def bullets(lines: Sequence[str]) -> RenderableType:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for line in lines:
+        grid.add_row("-", Text(line))
+    return grid
+
+
+def footer(
+    settings: Settings,
+    floor_share: float | tuple[float, float],
+    method: str,
+    credits: Iterable[str],
+) -> Text:
+    form = ", ".join(f"{key}={value}" for key, value in settings.option.items())
+    changed = {k: x for k, x in settings.alt_prior.items() if x != settings.prior[k]}
+    shares = floor_share if isinstance(floor_share, tuple) else (floor_share,)
+    reached = " to ".join(dict.fromkeys(f"{share:.1%}" for share in shares))
+    sources = "; ".join(filter(None, credits))
+    lines = [
+        f"Model {settings.model}" + (f" ({form})." if form else "."),
+        *(
+            f"{label}: {', '.join(f'{name} {prior}' for name, prior in priors.items())}."
+            for label, priors in (("Priors", settings.prior), ("Alternative priors", changed))
+            if priors
+        ),
+        f"Floor {settings.floor:g}, reached by {reached} of predictions. ± is numerical error"
+        + (f" ({method})." if method else "."),
+        f"Seed {settings.seed}, choicepower {settings.versions.get('choicepower')}."
+        + (f" Problems: {sources}." if sources else ""),
+    ]
+    return Text("\n" + "\n".join(lines), style="dim")

@@ -1,0 +1,1 @@
+"""The entry points: each joins inputs, measures and a result."""

@@ -1,0 +1,55 @@
+"""What a reader must know before quoting a result."""
+
+from collections.abc import Iterator, Mapping
+
+from choicepower.inputs.setup import Setup
+from choicepower.interfaces.problems import Problems
+from choicepower.measures.discrimination import TOLERANCE, Discrimination
+from choicepower.measures.joint import JointPicture
+from choicepower.results.parameters import ScreenedParameter
+from choicepower.results.text import counted, listed
+
+
+def on_priors(setup: Setup, outcomes: str) -> Iterator[str]:
+    for name, parameter in setup.parameters.items():
+        if parameter.depends_on_unit:
+            yield (
+                f"The prior of {name} depends on the outcomes' unit: the same amounts in cents "
+                f"and in dollars give different results. {outcomes}"
+            )
+    if dependent := setup.true.dependent or setup.alternative.dependent:
+        yield (
+            f"{listed(dependent)} are drawn together. MPD compares whole draws, but UPD, PRD and "
+            "d' change one parameter while holding the others, which makes pairs that the prior "
+            "lacks: they measure the parameter's own effect on the answers. The spread also "
+            "counts what the other parameters reveal about it."
+        )
+
+
+def on_screen(
+    setup: Setup,
+    problems: Problems,
+    parameters: Mapping[str, ScreenedParameter],
+    found: Discrimination,
+    joint: JointPicture,
+) -> Iterator[str]:
+    largest = problems.largest_outcome
+    yield from on_priors(setup, f"Check that it suits outcomes of up to {largest:g}.")
+    if repeats := problems.count_repeats():
+        yield (
+            f"The set has {counted(repeats, 'repeat')} of an earlier problem. All figures take "
+            "each answer as independent, which fails if people remember what they chose."
+        )
+    for name, each in parameters.items():
+        if each.d_prime_reason:
+            yield f"d' of {name} is undefined because {each.d_prime_reason}."
+    if joint.spread_method == "normal approximation":
+        yield (
+            "The answers are too informative for the simulation to trace each posterior, so the "
+            "spreads come from a normal approximation, which tends to overstate them."
+        )
+    if (error := found.relative_error()) > TOLERANCE:
+        yield (
+            f"The least precise total has a numerical error of {error:.1%}. Each step up from "
+            f"resolution {found.resolution} takes four times as long and about halves it."
+        )

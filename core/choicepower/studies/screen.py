@@ -1,0 +1,152 @@
+"""How well can this set recover the model's parameters?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from immutabledict import immutabledict
+
+from choicepower.execution.workers import Workers, start_workers
+from choicepower.inputs.problems import SetSource, resolve_problems
+from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, checked_scale, make_setup
+from choicepower.interfaces.problems import Problems
+from choicepower.measures import figures
+from choicepower.measures.discrimination import (
+    Discrimination,
+    discriminate,
+    in_total,
+    parameter_request,
+    per_n,
+    per_problem,
+)
+from choicepower.measures.joint import JointPicture, joint_picture
+from choicepower.results import verdicts
+from choicepower.results.base import Settings, scalars
+from choicepower.results.parameters import NEGATIVE_EFFECT, EffectFigures, ScreenedParameter
+from choicepower.results.screening import Screening
+from choicepower.studies import notes
+from choicepower.studies.divergences import checked_subset, subset_result
+
+UNINFORMATIVE = 0.01
+"""A problem contributes nothing if its MPD is at most this share of the average problem's."""
+
+
+def screen(
+    problems: SetSource,
+    model: ModelSource = "cpt",
+    *,
+    option: Mapping[str, object] | None = None,
+    prior: object = None,
+    alt_prior: object = None,
+    fix: Mapping[str, float] | None = None,
+    delta: Mapping[str, float] | None = None,
+    subset: Sequence[str | Sequence[str]] = (),
+    scale: float = 1.0,
+    floor: float = DEFAULT_FLOOR,
+    resolution: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = False,
+) -> Screening:
+    """Measure how well a decision set recovers each parameter of a model.
+
+    Args:
+        problems: A file, a DataFrame, the name of a registered set, or `Problems`.
+        model: A registered name, or a `Model` class or instance.
+        option: The model's form, such as `{"weighting": "tversky-kahneman"}`.
+        prior: `{name: (low, high) | scipy distribution | value}`, a table of joint draws, or a
+            list of these. Other parameters keep the model's defaults.
+        alt_prior: Changes to the prior of the alternative person.
+        fix: Parameters held at one value under both priors.
+        delta: The shift behind each effect size.
+        subset: Further subsets of parameters whose MPD is wanted, such as `["alpha,gamma"]`.
+        scale: Multiplies every outcome.
+        floor: Choice probabilities are held in [floor, 1 - floor] for the discrimination
+            measures. The default reproduces the paper's tables; 0 gives its equations as printed.
+        resolution: 1 to 5; each step takes four times the work. By default it rises until the
+            totals are precise.
+        seed: Fixes every random number, for any number of jobs.
+        jobs: Threads; by default, one per core.
+        progress: Show progress bars on long work.
+    """
+    setup = make_setup(model, option, prior, alt_prior, fix, floor, seed, resolution, jobs)
+    deltas = setup.deltas(delta)
+    wanted = [subset] if isinstance(subset, str) else subset
+    subsets = [checked_subset(setup, names) for names in wanted]
+    scale = checked_scale(scale)
+    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
+    with start_workers(setup.jobs, progress) as workers:
+        return screen_problems(setup, scaled, scale, deltas, subsets, workers)
+
+
+def screen_problems(
+    setup: Setup,
+    problems: Problems,
+    scale: float,
+    deltas: dict[str, float],
+    subsets: Sequence[Sequence[str]],
+    workers: Workers,
+) -> Screening:
+    found = discriminate(setup, problems, parameter_request(setup, deltas, *subsets), workers)
+    joint = joint_picture(setup, problems, workers)
+    parameters = {name: _parameter(name, deltas[name], setup, found, joint) for name in setup.free}
+    problem_mpd = found.mpd_figures(setup.free, per_problem)["mpd"]
+    uninformative = np.flatnonzero(problem_mpd <= UNINFORMATIVE * problem_mpd.mean())
+    return Screening(
+        set=problems.name,
+        credit=problems.credit,
+        problems=len(problems),
+        scale=scale,
+        largest_outcome=problems.largest_outcome,
+        **mpd_totals(setup, found),
+        parameters=immutabledict(parameters),
+        subsets=tuple(subset_result(setup, problems, scale, found, names) for names in subsets),
+        information=joint.information,
+        rank=joint.rank,
+        confounded=joint.confounded,
+        uninformative=tuple(problems.ids[row] for row in uninformative),
+        floor_share=found.floor_share,
+        method=found.method,
+        resolution=found.resolution,
+        spread_method=joint.spread_method,
+        notes=tuple(notes.on_screen(setup, problems, parameters, found, joint)),
+        settings=Settings.of(setup),
+        _ids=problems.ids,
+        _bits=found,
+    )
+
+
+def mpd_totals(setup: Setup, found: Discrimination) -> dict[str, Any]:
+    bits = found.mpd[frozenset(setup.free)]
+    return scalars(
+        figures.estimate("mpd", in_total(bits)) | figures.estimate("mpd_per_n", per_n(bits))
+    )
+
+
+def _parameter(
+    name: str, delta: float, setup: Setup, found: Discrimination, joint: JointPicture
+) -> ScreenedParameter:
+    totals = scalars(found.parameter_figures(name, in_total))
+    spread = joint.spreads.get(name)
+    # The floor can hide a parameter from the MPD, and a step in the model from the slopes.
+    seen = totals["prd"] is not None or (spread is not None and name not in joint.flat)
+    if spread and not seen and name not in setup.true.dependent:
+        spread = replace(spread, share=1.0, error=0.0)
+    groups = [group.parameters for group in joint.confounded if name in group.parameters]
+    partners = tuple(other for group in groups for other in group if other != name)
+    share = spread.share if spread else None
+    verdict, reason = verdicts.judge(seen, totals["d_prime"], share, partners)
+    return ScreenedParameter(
+        **totals,
+        delta=delta,
+        d_prime_reason=NEGATIVE_EFFECT if totals["d_prime"] is None else None,
+        spread=share,
+        spread_error=spread.error if spread else None,
+        expected_error=spread.share * spread.prior_deviation if spread and seen else None,
+        seen=seen,
+        confounded_with=partners,
+        verdict=verdict,
+        reason=reason,
+        per_n=EffectFigures(**scalars(found.parameter_figures(name, per_n))),
+    )

@@ -1,0 +1,89 @@
+"""Choices between gambles, with branches kept as the user gave them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from string import ascii_lowercase
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+
+import choicepower as cp
+from choicepower_schemas.gambles import gamble_schema
+
+COLUMN = re.compile(r"([a-z])_[xp]([1-9][0-9]{0,8})")
+MAX_BRANCHES = 100
+
+
+class Gambles(cp.ProblemKind):
+    """Arrays of shape (problems, options, branches): `outcomes`, `probabilities`, and `given`,
+    which is False for an unused branch (whose outcome and probability are 0)."""
+
+    name = "gambles"
+    example_header = "problem,a_x1,a_p1,a_x2,a_p2,b_x1,b_p1,b_x2,b_p2"
+
+    def owns_column(self, column: str) -> bool:
+        return COLUMN.fullmatch(column) is not None
+
+    def schema(self, columns: Sequence[str]) -> pa.DataFrameSchema:
+        return gamble_schema(_branch_counts(columns))
+
+    def to_arrays(self, table: pd.DataFrame) -> cp.Arrays:
+        counts = _branch_counts(table.columns)
+        shape = (len(table), len(counts), max(counts.values()))
+        outcomes, chances = (
+            table.reindex(columns=_columns(letter, *shape[1:])).to_numpy(float).reshape(shape)
+            for letter in "xp"
+        )
+        return {
+            "outcomes": np.nan_to_num(outcomes),
+            "probabilities": np.nan_to_num(chances),
+            "given": ~np.isnan(outcomes),
+        }
+
+    def to_table(self, arrays: cp.Arrays) -> pd.DataFrame:
+        given = arrays["given"]
+        columns = {}
+        for option, branch in np.ndindex(given.shape[1:]):
+            if given[:, option, branch:].any():
+                for letter, name in (("x", "outcomes"), ("p", "probabilities")):
+                    columns[f"{ascii_lowercase[option]}_{letter}{branch + 1}"] = np.where(
+                        given[:, option, branch], arrays[name][:, option, branch], np.nan
+                    )
+        return pd.DataFrame(columns)
+
+    def largest_outcome(self, arrays: cp.Arrays) -> float:
+        return float(np.abs(arrays["outcomes"][arrays["probabilities"] > 0]).max())
+
+    def rescale(self, arrays: cp.Arrays, factor: float) -> cp.Arrays:
+        return {**arrays, "outcomes": arrays["outcomes"] * factor}
+
+
+def has_dominant_option(
+    outcomes: cp.Floats, probabilities: cp.Floats
+) -> np.typing.NDArray[np.bool_]:
+    """Whether one of two gambles is at least as likely as the other to reach every amount."""
+    amounts = outcomes.reshape(len(outcomes), 1, 1, -1)
+    reach = (probabilities[..., None] * (outcomes[..., None] >= amounts)).sum(axis=2)
+    lead = (reach[:, 0] - reach[:, 1]).round(12)
+    return np.asarray((lead >= 0).all(axis=1) | (lead <= 0).all(axis=1))
+
+
+def _branch_counts(columns: Iterable[str]) -> dict[str, int]:
+    """Options run from A, and branches from 1, with no gaps; the schema reports any."""
+    found = [(match[1], int(match[2])) for match in map(COLUMN.fullmatch, columns) if match]
+    last = max(["b", *(option for option, _ in found)])
+    counts = dict.fromkeys(ascii_lowercase[: ascii_lowercase.index(last) + 1], 1)
+    for option, branch in found:
+        counts[option] = max(counts[option], branch)
+    if max(counts.values()) > MAX_BRANCHES:
+        raise cp.InputError(f"An option has more than the limit of {MAX_BRANCHES} branches.")
+    return counts
+
+
+def _columns(letter: str, options: int, branches: int) -> list[str]:
+    return [
+        f"{option}_{letter}{branch + 1}"
+        for option in ascii_lowercase[:options]
+        for branch in range(branches)
+    ]

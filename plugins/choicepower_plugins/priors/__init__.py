@@ -1,0 +1,11 @@
+"""The built-in priors."""
+
+import choicepower as cp
+from choicepower_plugins.priors.draws import Draws
+from choicepower_plugins.priors.ranges import Fixed, Uniform
+from choicepower_plugins.priors.scipy_stats import ScipyDistribution
+
+
+@cp.hookimpl
+def choicepower_priors() -> list[type[cp.Prior]]:
+    return [Uniform, Fixed, ScipyDistribution, Draws]

@@ -1,0 +1,77 @@
+"""Any frozen univariate scipy.stats distribution, as an object or written as a call."""
+
+import ast
+import math
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+import choicepower as cp
+
+
+@dataclass(frozen=True)
+class ScipyDistribution(cp.MarginalPrior):
+    name = "scipy"
+    example = "beta(2, 2) from scipy.stats"
+
+    frozen: Any
+
+    def __post_init__(self) -> None:
+        with np.errstate(all="ignore"):
+            ends = np.asarray(self.frozen.support(), float)
+        if ends.shape != (2,) or math.isnan(ends.sum(where=~np.isinf(ends))):
+            raise cp.InputError(f"{self.describe()} has invalid arguments; see scipy.stats.")
+
+    @classmethod
+    def from_spec(cls, spec: object) -> Self | None:
+        if isinstance(spec, str):
+            return cls(_call(spec.strip())) if re.fullmatch(r"\s*\w+\(.*\)\s*", spec) else None
+        return cls(spec) if hasattr(spec, "ppf") and hasattr(spec, "dist") else None
+
+    @property
+    def support(self) -> tuple[float, float]:
+        low, high = self.frozen.support()
+        # A truncated distribution's ends come back with rounding error: -1e-17 is meant as 0.
+        return round(float(low), 14), round(float(high), 14)
+
+    @property
+    def continuous(self) -> bool:
+        return hasattr(self.frozen.dist, "pdf")
+
+    def quantile(self, unit: cp.Floats) -> cp.Floats:
+        values: cp.Floats = np.asarray(self.frozen.ppf(unit), float)
+        return np.clip(values, self.support[0], self.support[1])
+
+    def describe(self) -> str:
+        arguments = [
+            *map(str, self.frozen.args),
+            *(f"{k}={v}" for k, v in self.frozen.kwds.items()),
+        ]
+        return f"scipy.stats.{self.frozen.dist.name}({', '.join(arguments)})"
+
+
+def _call(text: str) -> object:
+    from scipy import stats  # Slow to import, and most priors do without it.
+
+    name = text.partition("(")[0]
+    family = getattr(stats, name, None)
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        raise cp.InputError(f"scipy.stats has no univariate distribution {name!r}.")
+    try:
+        call: Any = ast.parse(text, mode="eval").body
+        arguments = [float(ast.unparse(value)) for value in call.args]
+        keywords = {each.arg: float(ast.unparse(each.value)) for each in call.keywords}
+        if name == "uniform" and arguments:
+            raise cp.InputError(
+                f"{text} is ambiguous, as scipy reads it as a start and a width. Write LOW:HIGH."
+            )
+        return family(*arguments, **keywords)
+    except cp.InputError:
+        raise
+    except (SyntaxError, ValueError, TypeError, AttributeError):
+        raise cp.InputError(
+            f"cannot read {text}. {name} takes numbers for: {family.shapes or 'no shape'}, "
+            "then loc and scale."
+        ) from None

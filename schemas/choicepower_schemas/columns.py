@@ -1,0 +1,24 @@
+"""Columns and checks that several schemas share."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+
+
+def finite_number(*checks: pa.Check, nullable: bool = False) -> pa.Column:
+    finite = pa.Check(np.isfinite, error="must be a finite number")
+    return pa.Column(float, [finite, *checks], nullable=nullable)
+
+
+def row_check(
+    columns: Sequence[str], passes: Callable[[pd.DataFrame], "pd.Series[bool]"], error: str
+) -> pa.Check:
+    """A check across some cells of a row. It is skipped if a column is missing altogether."""
+    names = list(columns)
+
+    def check(table: pd.DataFrame) -> "pd.Series[bool] | bool":
+        return passes(table[names]) if set(names) <= set(table.columns) else True
+
+    return pa.Check(check, error=error, ignore_na=False, statistics={"columns": names})

@@ -1,0 +1,49 @@
+"""Problems between gambles: `a_x1, a_p1, a_x2, a_p2, ..., b_x1, b_p1, ...`."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import pandera.pandas as pa
+
+from choicepower_schemas.columns import finite_number, row_check
+
+SUM_TOLERANCE = 1e-6
+LARGEST_OUTCOME = 1e15
+
+
+def gamble_schema(branches: Mapping[str, int]) -> pa.DataFrameSchema:
+    """The schema of a table with this many branches for each option letter."""
+    probability = pa.Check.in_range(0, 1, error="must be between 0 and 1; write 25% or 0.25")
+    amount = pa.Check.in_range(
+        -LARGEST_OUTCOME, LARGEST_OUTCOME, error=f"must be within ±{LARGEST_OUTCOME:g}"
+    )
+    columns, checks = {}, []
+    for option, count in branches.items():
+        pairs = [(f"{option}_x{k}", f"{option}_p{k}") for k in range(1, count + 1)]
+        for outcome, chance in pairs:
+            columns[outcome] = finite_number(amount, nullable=True)
+            columns[chance] = finite_number(probability, nullable=True)
+            checks.append(
+                row_check(
+                    (outcome, chance),
+                    _both_or_neither,
+                    "a cell is missing; give both the outcome and its probability, or neither",
+                )
+            )
+        checks.append(
+            row_check(
+                [chance for _, chance in pairs],
+                _sum_to_one,
+                f"the probabilities of option {option.upper()} must sum to 1; "
+                "list every branch, an outcome of 0 too",
+            )
+        )
+    return pa.DataFrameSchema(columns, checks=checks)
+
+
+def _both_or_neither(pair: pd.DataFrame) -> "pd.Series[bool]":
+    return pair.isna().sum(axis=1) != 1
+
+
+def _sum_to_one(chances: pd.DataFrame) -> "pd.Series[bool]":
+    return (chances.sum(axis=1) - 1).abs() <= SUM_TOLERANCE
