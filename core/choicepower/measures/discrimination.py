@@ -85,9 +85,9 @@ def parameter_request(setup: Setup, deltas: dict[str, float], *more: Iterable[st
 def discriminate(
     setup: Setup, problems: Problems, request: Request, workers: Workers
 ) -> Discrimination:
-    make_rule = GridRule if GridRule.suits(setup, request) else SampledRule
     resolution = setup.resolution or 1
     while True:
+        make_rule = GridRule if GridRule.suits(setup, request, resolution) else SampledRule
         rule = make_rule(setup, request, resolution)
         found = _integrate(setup, problems, request, rule, resolution, workers)
         affordable = resolution < MAX_RESOLUTION and 4 * rule.cost * len(problems) <= BUDGET

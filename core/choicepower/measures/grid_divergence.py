@@ -1,15 +1,13 @@
 """Equations 4-7 and 11 of Broomell & Bhatia (2014) on one tensor grid.
 
-The divergence is bilinear in the true person's mean and the alternative's natural parameter, so
-the average over pairs of people needs only marginal means of one table of predictions. That
-table gives every subset of parameters; each effect size takes one more.
-
-A subset is a bit mask over the grid's axes. Its parameters are redrawn from the alternative
-prior, and the others keep the true person's values.
+The divergence is bilinear in the true person's mean and the alternative's natural parameter.
+Redrawing a parameter is a small matrix along its axis, and so is the equal-weight average over
+all subsets, since that redraws each parameter with probability one half. One table of predictions
+therefore gives every MPD and UPD, and each effect size takes one more.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -25,118 +23,112 @@ ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Axis:
-    """One parameter's nodes, with their weights under the true and the alternative prior."""
+    """One parameter's nodes and their true weights.
+
+    `redraw[a, b]` is the weight of node b for the alternative person when the true one is at a.
+    """
 
     nodes: Floats
-    true: Floats
-    alternative: Floats
+    weights: Floats
+    redraw: Floats
+    same_priors: bool = True
 
     def collapsed(self) -> "Axis":
-        whole = np.ones(1)
-        return Axis(self.nodes[:1], whole, whole)
-
-
-class Marginals:
-    """A table's weighted means over subsets of its axes, each computed once."""
-
-    def __init__(self, table: Floats, weights: Sequence[Floats]) -> None:
-        self._weights = weights
-        self._means = {0: table}
-
-    def __getitem__(self, subset: int) -> Floats:
-        if subset not in self._means:
-            axis = subset.bit_length() - 1
-            table = self[subset ^ (1 << axis)]
-            before, after = table.shape[:axis], table.shape[axis + 1 :]
-            mean = self._weights[axis] @ table.reshape(math.prod(before), table.shape[axis], -1)
-            self._means[subset] = mean.reshape(*before, 1, *after)
-        return self._means[subset]
+        return Axis(self.nodes[:1], np.ones(1), np.ones((1, 1)))
 
 
 class GridDivergence:
-    """Expected divergences in nats, per problem, from natural parameters on a grid."""
+    """Expected divergences in nats, per problem, from natural parameters on a grid.
+
+    Few tables are kept, since the time goes into moving them through the cache.
+    """
 
     def __init__(self, response: Response, axes: Sequence[Axis], natural: Floats) -> None:
-        self._response, self._problems = response, natural.shape[len(axes)]
-        self._true = [axis.true for axis in axes]
-        self._alternative = [axis.alternative for axis in axes]
-        self._differing = sum(
-            1 << k for k, axis in enumerate(axes) if axis.true is not axis.alternative
-        )
-        self._weights: dict[int, Floats] = {}
-        self._mpds: dict[int, Floats] = {}
-        self._mean = Marginals(response.mean(natural), self._true)
-        self._natural = Marginals(natural, self._true)
-        self._other_mean, self._other_natural = self._mean, self._natural
-        if self._differing:
-            self._other_mean = Marginals(self._mean[0], self._alternative)
-            self._other_natural = Marginals(natural, self._alternative)
-        self._own = self._product(self._mean, self._natural, 0)
+        self._response, self._axes, self._natural = response, axes, natural
+        self._problems = natural.shape[len(axes)]
+        self._weights = reduce(np.multiply.outer, [axis.weights for axis in axes])
+        self._mean = response.mean(natural)
+        self._mass = self._mean * self._weights[..., None, None]
+        self._own = self._dot(self._mass, natural)
+        self._redraws = [axis.redraw for axis in axes]
+        # These carry the true person's side to where the alternative lands, over all subsets.
+        self._halves = [(np.eye(len(redraw)) + redraw).T / 2 for redraw in self._redraws]
 
     def average(self, table: NDArray[Any], weights: Floats | None = None) -> Floats:
-        """The mean over the grid, under the true prior by default, summed over channels."""
-        weights = self._weights_without(0) if weights is None else weights
-        columns: Floats = weights @ table.reshape(len(weights), -1)
-        return np.asarray(columns.reshape(self._problems, -1).sum(axis=1))
+        """The mean over the grid, under the true prior by default."""
+        weights = self._weights if weights is None else weights
+        return self._over_channels(weights.ravel() @ table.reshape(weights.size, -1))
 
-    def mpd(self, subset: int) -> Floats:
-        if subset not in self._mpds:
-            nats = self._own - self._product(self._mean, self._other_natural, subset)
-            if subset & self._differing:
-                nats += self.average(self._normaliser, self._weights_redrawing(subset))
-                nats -= self.average(self._normaliser)
-            self._mpds[subset] = np.maximum(self._without_rounding(nats), 0)
-        return self._mpds[subset]
+    def mpd(self, subset: Sequence[int]) -> Floats:
+        redraws = {axis: self._redraws[axis] for axis in sorted(subset)}
+        nats = self._own - self._dot(self._mass, _applied(self._natural, redraws))
+        nats += self._normaliser_change(self._weights, subset)
+        return np.maximum(self._without_rounding(nats), 0)
 
-    def upd(self, target: int, others: Sequence[int]) -> Floats:
-        gains = [self.mpd(subset | target) - self.mpd(subset) for subset in others]
-        return self._without_rounding(np.mean(gains, axis=0))
+    def univariate(self, axis: int, shifted: Floats | None) -> tuple[Floats, Floats | None]:
+        """The UPD, and the effect size given the table with this parameter shifted."""
+        # Undoing one axis is cheaper than carrying all the others anew.
+        undo = {axis: np.linalg.inv(self._halves[axis])}
+        mass, weights = _applied(self._carried_mass, undo), _applied(self._carried_weights, undo)
+        kept = self._dot(mass, self._natural)
+        upd = kept - self._dot(mass, _applied(self._natural, {axis: self._redraws[axis]}))
+        upd = self._without_rounding(upd + self._normaliser_change(weights, [axis]))
+        if shifted is None:
+            return upd, None
+        # In the symmetrised divergence the log normalisers cancel.
+        natural, mean = _applied(self._carried_natural, undo), self._response.mean(shifted)
+        twice = kept - self._dot(mass, shifted)
+        twice += self._dot(natural, self._mean) - self._dot(natural, mean)
+        twice += self.average(mean * shifted, weights) - self.average(self._product, weights)
+        return upd, self._without_rounding(twice / 2)
 
-    def effect(self, shifted_natural: Floats, others: Sequence[int]) -> Floats:
-        mean = Marginals(self._response.mean(shifted_natural), self._alternative)
-        natural = Marginals(shifted_natural, self._alternative)
-        nats = self._symmetrised(mean, natural, others)
-        if self._differing:
-            nats -= self._symmetrised(self._other_mean, self._other_natural, others)
-        else:
-            nats -= np.mean([self.mpd(subset) for subset in others], axis=0)
-        return self._without_rounding(nats)
+    def _normaliser_change(self, weights: Floats, redrawn: Sequence[int]) -> Floats | float:
+        if all(self._axes[axis].same_priors for axis in redrawn):
+            return 0.0
+        moved = _applied(weights, {axis: self._redraws[axis].T for axis in redrawn})
+        return self.average(self._normaliser, moved - weights)
 
-    def _symmetrised(self, mean: Marginals, natural: Marginals, subsets: Sequence[int]) -> Floats:
-        """Equation 11, averaged over subsets. The log normalisers cancel."""
-        weights = np.mean([self._weights_redrawing(subset) for subset in subsets], axis=0)
-        crossed = [
-            self._product(self._mean, natural, subset) + self._product(self._natural, mean, subset)
-            for subset in subsets
-        ]
-        other = self.average(mean[0] * natural[0], weights)
-        nats: Floats = (self._own + other - np.mean(crossed, axis=0)) / 2
-        return nats
+    @cached_property
+    def _carried_weights(self) -> Floats:
+        return _applied(self._weights, dict(enumerate(self._halves)))
 
-    def _product(self, left: Marginals, right: Marginals, subset: int) -> Floats:
-        return self.average(left[subset] * right[subset], self._weights_without(subset))
+    @cached_property
+    def _carried_mass(self) -> Floats:
+        return _applied(self._mean, self._weighted_halves)
 
-    def _weights_without(self, subset: int) -> Floats:
-        if subset not in self._weights:
-            rest = [weights for k, weights in enumerate(self._true) if not subset >> k & 1]
-            self._weights[subset] = _outer(rest)
-        return self._weights[subset]
+    @cached_property
+    def _carried_natural(self) -> Floats:
+        return _applied(self._natural, self._weighted_halves)
 
-    def _weights_redrawing(self, subset: int) -> Floats:
-        if not subset & self._differing:
-            return self._weights_without(0)
-        pairs = enumerate(zip(self._true, self._alternative, strict=True))
-        return _outer([both[subset >> k & 1] for k, both in pairs])
+    @property
+    def _weighted_halves(self) -> dict[int, Floats]:
+        return {k: self._halves[k] * axis.weights for k, axis in enumerate(self._axes)}
+
+    @cached_property
+    def _product(self) -> Floats:
+        return self._mean * self._natural
 
     @cached_property
     def _normaliser(self) -> Floats:
-        return self._response.log_normaliser(self._natural[0])
+        return self._response.log_normaliser(self._natural)
+
+    def _dot(self, left: Floats, right: Floats) -> Floats:
+        shape = (self._weights.size, -1)
+        return self._over_channels(np.einsum("gc,gc->c", left.reshape(shape), right.reshape(shape)))
+
+    def _over_channels(self, columns: Floats) -> Floats:
+        return np.asarray(columns.reshape(self._problems, -1).sum(axis=1))
 
     def _without_rounding(self, nats: Floats) -> Floats:
         """A difference of equal sums is zero, not their rounding error."""
-        size = np.abs(self._own) + bool(self._differing)
+        size = np.abs(self._own) + any(not axis.same_priors for axis in self._axes)
         return np.where(np.abs(nats) > ROUNDING * size, nats, 0.0)
 
 
-def _outer(weights: Sequence[Floats]) -> Floats:
-    return reduce(np.multiply.outer, weights, np.ones(1)).ravel()
+def _applied(table: Floats, matrices: Mapping[int, Floats]) -> Floats:
+    """The table with each matrix applied along its axis."""
+    for axis, matrix in matrices.items():
+        if len(matrix) > 1:
+            stacked = table.reshape(math.prod(table.shape[:axis]), len(matrix), -1)
+            table = (matrix @ stacked).reshape(table.shape)
+    return table

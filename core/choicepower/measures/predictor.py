@@ -15,7 +15,7 @@ from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
 from choicepower.interfaces.response import Response
 
-TABLE_CELLS = 320_000
+TABLE_CELLS = 200_000
 """Predictions in one table: few enough to stay in cache, enough to hide Python's overhead."""
 
 
