@@ -50,6 +50,7 @@ def _readings(cell: object) -> dict[str, float]:
     divisor = 100 if text.endswith("%") else 1
     text = _DECORATION.sub("", text.removesuffix("%")).replace("\u2212", "-").strip()
     text = re.sub(r"^([+-])\s+", r"\1", text)
+    text = re.sub(r"^\((.*)\)$", r"-\1", text)  # A spreadsheet's accounting format.
     return {
         mark: float(text.replace(group, "").replace(mark, ".")) / divisor
         for (mark, group), grammar in _GRAMMARS.items()

@@ -50,7 +50,9 @@ def load_set(
     wanted: str | DecisionSet | type[DecisionSet], options: Mapping[str, object]
 ) -> Problems:
     decision_set = installed().decision_sets.create(wanted, options)
-    written = ",".join(f"{key}={value}" for key, value in options_of(decision_set).items())
+    defaults = options_of(type(decision_set))
+    changed = {key: x for key, x in options_of(decision_set).items() if x != defaults[key]}
+    written = ",".join(f"{key}={value}" for key, value in changed.items())
     return replace(
         read_problems(decision_set.table(), decision_set.kind),
         name=f"{decision_set.name}:{written}" if written else decision_set.name,

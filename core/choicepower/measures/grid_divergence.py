@@ -71,8 +71,8 @@ class GridDivergence:
         undo = {axis: np.linalg.inv(self._halves[axis])}
         mass, weights = _applied(self._carried_mass, undo), _applied(self._carried_weights, undo)
         kept = self._dot(mass, self._natural)
-        upd = kept - self._dot(mass, _applied(self._natural, {axis: self._redraws[axis]}))
-        upd = self._without_rounding(upd + self._normaliser_change(weights, [axis]))
+        nats = kept - self._dot(mass, _applied(self._natural, {axis: self._redraws[axis]}))
+        upd = self._without_rounding(nats + self._normaliser_change(weights, [axis]))
         if shifted is None:
             return upd, None
         # In the symmetrised divergence the log normalisers cancel.

@@ -15,8 +15,10 @@ from choicepower.measures.integrals import Integrals, Request, shifted
 from choicepower.measures.predictor import Predictor
 
 REPLICATES = 8
-POINTS = 2048
-"""Points a replicate at resolution 1, and points in one table at any resolution."""
+POINTS = 1024
+"""Points in one table. Fewer rows leave room for more problems, which can share work."""
+BLOCKS = 2
+"""Tables a replicate at resolution 1."""
 COST_OF_A_ROW = 4
 """A row of unrelated values costs about as much as four on a grid."""
 
@@ -27,7 +29,7 @@ class SampledRule:
 
     def __init__(self, setup: Setup, request: Request, resolution: int) -> None:
         self._setup, self._request, self._resolution = setup, request, resolution
-        self._blocks = 4 ** (resolution - 1)
+        self._blocks = BLOCKS * 4 ** (resolution - 1)
         points = REPLICATES * POINTS * self._blocks
         tables = 2 + len(request.subsets) + len(request.targets) + len(request.deltas)
         self.cost = float(COST_OF_A_ROW * points * tables)

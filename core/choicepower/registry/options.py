@@ -30,6 +30,7 @@ def configure(plugin: type[Plugin] | Plugin, options: Mapping[str, object]) -> P
 
 
 def options_of(plugin: object) -> dict[str, object]:
+    """An instance's options, or a class's defaults."""
     if not dataclasses.is_dataclass(plugin):
         return {}
-    return {field.name: getattr(plugin, field.name) for field in dataclasses.fields(plugin)}
+    return {field.name: getattr(plugin, field.name, None) for field in dataclasses.fields(plugin)}
