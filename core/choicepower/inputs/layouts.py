@@ -38,7 +38,8 @@ class Layout:
         table = read_table(source, wanted.__contains__, ",".join(sorted(wanted)), self.sheet)
         cells = table.cells
         if absent := wanted - set(cells.columns):
-            raise unknown_name(f"column of {table.source}", min(absent), cells.columns)
+            known = map(normal_name, cells.columns)
+            raise unknown_name("column", min(absent), known, f" The file is {table.source}.")
         for column, kept in self.where.items():
             cells = cells[cells[normal_name(column)].map(cell_text).isin(kept)]
         kept_rows = Table(table.source, cells, table.delimiter)

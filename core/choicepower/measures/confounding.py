@@ -13,6 +13,8 @@ NEAR = 0.02
 """Confounded when the others imitate all but this share of a parameter's effect."""
 LINKED = 0.05
 RIDGE = 1e-11
+FAVOURABLE = 0.9
+"""Rank is read at this quantile of the draws: where predictions saturate it only seems lower."""
 
 
 @dataclass(frozen=True)
@@ -23,21 +25,22 @@ class Confounding:
 
 
 def information_rank(sensitivity: Sensitivity) -> int:
-    """The rank of the Fisher information at a typical draw."""
+    """The rank of the Fisher information at a favourable draw."""
     ranks = (np.linalg.eigvalsh(_correlation(sensitivity.directions)) > EXACT).sum(axis=1)
-    return int(np.quantile(ranks, 0.5, method="higher"))
+    return int(np.quantile(ranks, FAVOURABLE, method="higher"))
 
 
 def find_confounding(sensitivity: Sensitivity, imprecise: Collection[str]) -> list[Confounding]:
     """Near confounding is harmless given enough problems, so only `imprecise` ones count for it."""
     names = sensitivity.names
     correlation = _correlation(sensitivity.directions)
-    seen = np.median(np.diagonal(correlation, axis1=1, axis2=2), axis=0) > 0.5
+    seen = np.diagonal(correlation, axis1=1, axis2=2).any(axis=0)
     precision = np.linalg.inv(correlation + RIDGE * np.eye(len(names)))
-    unexplained = np.median(1 / np.diagonal(precision, axis1=1, axis2=2), axis=0)
+    unexplained = 1 / np.diagonal(precision, axis1=1, axis2=2)
+    typical, favourable = np.quantile(unexplained, [0.5, FAVOURABLE], axis=0)
     linked = np.median(np.abs(_correlation(precision)), axis=0) > LINKED
-    exact = seen & (unexplained < EXACT)
-    near = seen & ~exact & (unexplained < NEAR) & np.isin(names, list(imprecise))
+    exact = seen & (favourable < EXACT)
+    near = seen & ~exact & (typical < NEAR) & np.isin(names, list(imprecise))
     return [
         Confounding(tuple(names[k] for k in group), exact=members is exact)
         for members in (exact, near)

@@ -1,6 +1,5 @@
 """How predictions respond to small changes of the parameters, at draws from the prior."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +14,7 @@ from choicepower.interfaces.problems import Problems
 from choicepower.measures.predictor import Predictor, predictors
 
 DRAWS = 256
+PRIOR_DRAWS = 8192
 STEP = 1e-6
 ROUNDING = 1e-13
 
@@ -46,26 +46,28 @@ def measure_sensitivity(
     model: Model, population: Population, problems: Problems, seed: int, workers: Workers
 ) -> Sensitivity:
     names = population.varying
-    draws = population.sample(DRAWS, stream(seed, "fisher"))
+    sample = population.sample(PRIOR_DRAWS, stream(seed, "fisher"))
+    draws = {name: values[:DRAWS] for name, values in sample.items()}
+    centred = np.array([sample[name] - sample[name].mean() for name in names])
+    deviations = centred.std(axis=1, keepdims=True)
+    scores = centred / np.where(deviations > 0, deviations, 1)
+    # Stepping towards the prior's mean cannot leave the domain.
+    signs = np.where(centred[:, :DRAWS] < 0, 1.0, -1.0)
+    steps = dict(zip(names, STEP * signs * deviations, strict=True))
     chunks = predictors(model, problems, DRAWS * len(names))
-    tasks = [partial(_on_chunk, chunk, draws, names) for chunk in chunks]
+    tasks = [partial(_on_chunk, chunk, draws, steps) for chunk in chunks]
     fisher, directions = sum(workers.run("Fisher information", tasks), np.zeros((2, 1, 1, 1)))
-    scores = np.array(
-        [(draws[name] - draws[name].mean()) / _deviation(draws[name]) for name in names]
-    )
-    return Sensitivity(names, fisher, directions, scores @ scores.T / DRAWS)
+    return Sensitivity(names, fisher, directions, scores @ scores.T / PRIOR_DRAWS)
 
 
-def _on_chunk(predictor: Predictor, draws: Arrays, names: Sequence[str]) -> Floats:
+def _on_chunk(predictor: Predictor, draws: Arrays, steps: Arrays) -> Floats:
     natural = predictor.natural(draws, 0)
     slopes = []
-    for name in names:
-        # Stepping towards the prior's mean cannot leave the domain.
-        step = np.where(draws[name] < draws[name].mean(), STEP, -STEP)
-        moved = predictor.natural({**draws, name: draws[name] + step * draws[name].std()}, 0)
+    for name, step in steps.items():
+        moved = predictor.natural({**draws, name: draws[name] + step}, 0)
         change = moved - natural
         change[np.abs(change) <= ROUNDING * (1 + np.abs(natural))] = 0
-        slopes.append(change / step[:, None, None])
+        slopes.append(change * (np.sign(step) / STEP)[:, None, None])
     jacobian = np.stack(slopes, axis=1)
     informed = np.einsum("dnab,djnb->djna", predictor.response.information(natural), jacobian)
     levelled = jacobian / np.sqrt(1 + np.square(jacobian).sum(axis=(1, 3), keepdims=True))
@@ -75,7 +77,3 @@ def _on_chunk(predictor: Predictor, draws: Arrays, names: Sequence[str]) -> Floa
 def _summed(left: Floats, right: Floats) -> Floats:
     shape = (*left.shape[:2], -1)
     return left.reshape(shape) @ right.reshape(shape).mT
-
-
-def _deviation(values: Floats) -> float:
-    return float(values.std()) or 1.0

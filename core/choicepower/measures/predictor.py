@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -60,17 +61,13 @@ class Predictor:
                 f"The model {name} predicted NaN or infinity. Narrow the priors, or rescale the "
                 "outcomes; if both are moderate, the model is at fault."
             )
-        try:
-            # A model need not repeat its predictions along a parameter that it did not use.
-            if table.shape[-self._trailing :] == wanted[-self._trailing :]:
+        # A broadcasting model need not repeat itself along a parameter that it did not use.
+        trailing = 1 + len(self.response.prediction_shape)
+        exact = slice(-trailing if self.model.broadcasts else None, None)
+        if table.shape[exact] == wanted[exact]:
+            with suppress(ValueError):
                 return np.broadcast_to(table, wanted)
-        except ValueError:
-            pass
         raise PluginError(f"The model {name} returned shape {table.shape} instead of {wanted}.")
-
-    @property
-    def _trailing(self) -> int:
-        return 1 + len(self.response.prediction_shape)
 
 
 def predictors(model: Model, problems: Problems, rows: int) -> Iterator[Predictor]:

@@ -5,12 +5,15 @@ subset takes the place of the average over all of them, so the cost is linear in
 """
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from choicepower.execution.chunks import stream
 from choicepower.inputs.setup import Setup
 from choicepower.interfaces.arrays import Arrays, Floats
+from choicepower.interfaces.prior import MarginalPrior
 from choicepower.measures.integrals import Integrals, Request, shifted
 from choicepower.measures.predictor import Predictor
 
@@ -66,24 +69,45 @@ class SampledRule:
             nats: Floats = ((own_mean - response.mean(other)) * (own - other)).sum(axis=-1)
             return nats / 2
 
-        def mpd(subset: Collection[str]) -> Floats:
-            other = natural({**true, **{name: alternative[name] for name in subset}})
-            nats: Floats = divergence(other).mean(axis=0)
-            return np.maximum(nats, 0)
+        def redrawing(subset: Collection[str]) -> Floats:
+            return natural({**true, **{name: alternative[name] for name in subset}})
 
+        at_mixed = natural(mixed)
+        alone: dict[frozenset[str], Floats] = {}
         upd, effect = [], []
-        if request.targets:
-            at_mixed = natural(mixed)
-            mixed_nats = divergence(at_mixed)
         for name in request.targets:
             # One of the two tables that Equation 7 compares is the mixed one; flip for the other.
-            coin = redrawn[name]
-            flipped = natural({**mixed, name: np.where(coin, true[name], alternative[name])})
-            upd.append(np.where(coin, -1.0, 1.0) @ (divergence(flipped) - mixed_nats) / POINTS)
+            coin = redrawn[name][:, None, None]
+            flipped = natural(
+                {**mixed, name: np.where(redrawn[name], true[name], alternative[name])}
+            )
+            kept, moved = np.where(coin, flipped, at_mixed), np.where(coin, at_mixed, flipped)
+            twin = redrawing([name])
+            if self._exchangeable(name):
+                # Averaging with the pair in which the two values trade places cancels most noise.
+                change = (own_mean - response.mean(twin)) / 2
+                upd.append(_average((change * (kept - moved)).sum(axis=-1)))
+                alone[frozenset([name])] = _average((change * (own - twin)).sum(axis=-1))
+            else:
+                upd.append(_average(divergence(moved) - divergence(kept)))
+                alone[frozenset([name])] = _average(divergence(twin))
             if name in request.deltas:
-                moved = shifted(true[name], request.deltas[name], setup.parameters[name])
-                unmoved = np.where(coin[:, None, None], flipped, at_mixed)
-                change = symmetrised(natural({**mixed, name: moved})) - symmetrised(unmoved)
-                effect.append(change.mean(axis=0))
-        floored = response.at_floor(predictions, setup.floor).mean(axis=0)
-        return Integrals([mpd(subset) for subset in request.subsets], upd, effect, floored)
+                value = shifted(true[name], request.deltas[name], setup.parameters[name])
+                effect.append(
+                    _average(symmetrised(natural({**mixed, name: value})) - symmetrised(kept))
+                )
+        mpd = [
+            alone[subset] if subset in alone else _average(divergence(redrawing(subset)))
+            for subset in request.subsets
+        ]
+        floored = _average(response.at_floor(predictions, setup.floor))
+        return Integrals([np.maximum(nats, 0) for nats in mpd], upd, effect, floored)
+
+    def _exchangeable(self, name: str) -> bool:
+        prior = self._setup.true.priors[name]
+        return isinstance(prior, MarginalPrior) and prior is self._setup.alternative.priors[name]
+
+
+def _average(table: NDArray[Any]) -> Floats:
+    mean: Floats = table.mean(axis=0)
+    return mean

@@ -27,7 +27,7 @@ def measured(value: float | None, error: float | None) -> str:
     if not -6 < size < 7:
         return f"{value:.{size - place}e} ± {error:.0e}"
     decimals = max(-place, 0)
-    return f"{value:z.{decimals}f} ± {error:.{decimals}f}"
+    return f"{round(value, -place):z.{decimals}f} ± {error:.{decimals}f}"
 
 
 def percent(share: float | None, error: float | None) -> str:

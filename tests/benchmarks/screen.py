@@ -1,0 +1,68 @@
+"""Times a screen against the paper's method, and whole commands. Takes about six minutes.
+
+Run it on an idle machine, on Linux or macOS: python tests/benchmarks/screen.py
+"""
+
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import paper_method
+
+import choicepower as cp
+
+GP = "glockner-pachur-2012"
+COMMANDS = [
+    "--help",
+    "screen holt-laury-2002",
+    f"screen {GP}",
+    f"screen {GP} --option weighting=prelec2 --option separate=both",
+    "screen random-mixed:size=1380,seed=7",
+    "screen random-mixed:size=13800,seed=7",
+    "screen choices13k --json",
+    f"compare erev-2002 {GP} --equate 1000 --scale 0:1:11 --sweep epsilon=0.5,1,2",
+]
+
+
+def timed(function, *arguments, **keywords):
+    start = time.perf_counter()
+    outcome = function(*arguments, **keywords)
+    return time.perf_counter() - start, outcome
+
+
+def figures(result):
+    each = result.parameters.values()
+    return np.array([result.mpd, *(x.upd for x in each), *(x.effect_bits for x in each)])
+
+
+def against_the_papers_method(name, **options):
+    problems = cp.datasets.load(name, **options)
+    truth = figures(cp.screen(problems, resolution=3, seed=99))
+    slow, found = timed(paper_method.screen, problems.arrays, 100_000, np.random.default_rng(0))
+    print(f"{name}\n  paper's method: {slow:.1f} s, worst error {max(abs(found / truth - 1)):.2%}")
+    for jobs in (None, 1):
+        runs = [timed(cp.screen, problems, jobs=jobs) for _ in range(7)]
+        fast = np.median([seconds for seconds, _ in runs])
+        error = max(abs(figures(runs[0][1]) / truth - 1))
+        print(
+            f"  jobs={jobs}: {fast:.3f} s, {slow / fast:.0f} times faster, worst error {error:.2%}"
+        )
+
+
+def whole_command(line):
+    command = [sys.executable, "-m", "choicepower", *line.split()]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    seconds, (_, status, usage) = timed(os.wait4, process.pid, 0)
+    assert status == 0, line
+    mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"{seconds:6.1f} s {mebibytes:5.0f} MiB  choicepower {line}", flush=True)
+
+
+if __name__ == "__main__":
+    # First, since a child's peak memory starts from its parent's.
+    for line in COMMANDS:
+        whole_command(line)
+    against_the_papers_method(GP)
+    against_the_papers_method("random-mixed", size=138, largest=500, seed=7)

@@ -1,0 +1,37 @@
+import os
+
+import matplotlib
+import pooch
+import pytest
+from hypothesis import settings
+
+import choicepower as cp
+from choicepower.registry.discovery import installed
+
+matplotlib.use("agg")
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def published():
+    """Loads a set that needs its authors' file. The tests never download."""
+
+    def load(name):
+        file = installed().decision_sets.get(name).file
+        cached = (pooch.os_cache("choicepower") / file.path).exists()
+        if not (os.environ.get("CHOICEPOWER_DATA") or cached):
+            pytest.skip(f"needs {file.path}: set CHOICEPOWER_DATA, or screen {name} once online")
+        return cp.datasets.load(name)
+
+    return load
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="set.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save

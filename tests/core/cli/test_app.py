@@ -1,0 +1,134 @@
+import json
+import shlex
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import choicepower as cp
+from choicepower.cli.app import main
+from support.builders import HEADER
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """The exit code, or the error message that makes it 1, and standard output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["choicepower", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().out
+
+    return command
+
+
+def test_json_equals_the_librarys_result(run):
+    code, out = run(
+        "screen hertwig-2004 --json --option weighting=linear --option lapse=true --scale 1/4 "
+        "--prior 'alpha=beta(2, 2)' --alt-prior lambda=1:2 --fix lapse=0.1 --delta alpha=0.2 "
+        "--subset alpha,lambda --floor 0.01 --resolution 1 --seed 3 --jobs 1"
+    )
+    expected = cp.screen(
+        "hertwig-2004",
+        option={"weighting": "linear", "lapse": True},
+        prior={"alpha": "beta(2, 2)"},
+        alt_prior={"lambda": (1, 2)},
+        fix={"lapse": 0.1},
+        delta={"alpha": 0.2},
+        subset=[["alpha", "lambda"]],
+        **{"scale": 0.25, "floor": 0.01, "resolution": 1, "seed": 3},
+    )
+    record = json.loads(out)
+    assert (code, record) == (0, expected.to_dict())
+    assert record["problems"] == len(record["per_problem"]) == 6
+    assert {"upd", "prd", "effect_bits", "d_prime"} <= record["parameters"]["alpha"].keys()
+
+
+def test_the_defaults_are_the_librarys(run):
+    assert json.loads(run("screen gachter-2007 --json")[1]) == cp.screen("gachter-2007").to_dict()
+    compared = cp.compare(["gachter-2007"], equate=9, scale=[0, 0.5, 1], sweep={"epsilon": [1, 2]})
+    line = "compare gachter-2007 --equate 9 --scale 0:1:3 --sweep epsilon=1,2 --json"
+    assert json.loads(run(line)[1]) == compared.to_dict()
+
+
+def test_a_file_a_pilot_table_and_a_plot(run, saved, tmp_path):
+    saved(HEADER + "[bold]one,10,0.5,0,0.5,4,1,,\n")
+    pd.DataFrame({"alpha": [0.5, 0.7, 0.9], "gamma": [1, 0.6, 0.7]}).to_csv(tmp_path / "pilot.csv")
+    code, out = run(
+        "screen set.csv --prior gamma=0.5:1 --prior pilot.csv --per-problem --plot p.svg"
+    )
+    assert code == 0
+    assert "lambda   not recovered: no problem depends on it" in out
+    assert "alpha table(3 rows" in out and "gamma uniform(0.5, 1)" in out
+    assert "[bold]one" in out
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["p.svg", "pilot.csv", "set.csv"]
+
+
+def test_a_failed_plot_leaves_the_old_file(run, saved, monkeypatch):
+    def fail(self, path, **_):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    old = saved("old", "p.png")
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", fail)
+    assert "No space left" in run("screen gachter-2007 --plot p.png")[0]
+    assert [(path.name, path.read_text()) for path in old.parent.iterdir()] == [("p.png", "old")]
+
+
+def test_sets_lists_every_name(run):
+    out = run("sets")[1]
+    assert all(name in out for name in cp.datasets.available())
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("screen holt-laury", "Did you mean 'holt-laury-2002'?"),
+        ("screen missing.csv", "Cannot read missing.csv: No such file"),
+        ("screen .", "Cannot read ."),
+        ("screen random-gains:size=0", "size=0: Input should be greater than or equal to 1"),
+        ("screen hertwig-2004:size=3", "Unknown hertwig-2004 option 'size'"),
+        ("screen hertwig-2004 --model nope", "Unknown model 'nope'"),
+        ("screen hertwig-2004 --prior beta=0:1", "Unknown parameter 'beta'"),
+        ("screen hertwig-2004 --prior alpha=-1:1", "outside its domain"),
+        ("screen hertwig-2004 --prior alpha", "as in alpha=LOW:HIGH"),
+        ("screen hertwig-2004 --fix alpha", "--fix takes NAME=VALUE"),
+        ("screen hertwig-2004 --fix alpha=x", "--fix alpha takes a number"),
+        ("screen hertwig-2004 --fix alpha=1 --fix alpha=2", "gives alpha twice"),
+        ("screen hertwig-2004 --plot p.txt", "End its name in .png"),
+        ("screen hertwig-2004 --plot no/p.png", "does not exist"),
+        ("compare hertwig-2004 --scale 0:1", "LOW:HIGH:COUNT"),
+    ],
+)
+def test_one_clear_message(run, line, message):
+    error, out = run(line)
+    assert message in error
+    assert ("\n" in error, out) == (False, "")
+
+
+def test_the_real_process_fails_without_a_traceback(saved):
+    file = saved(HEADER + "1,10,0.5,0,0.4,4,1,,\n")
+    command = [sys.executable, "-m", "choicepower", "screen", str(file)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert "must sum to 1" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", {"pandas", "scipy", "numpy", "matplotlib"}),
+        ("screen --help", {"pandas", "scipy", "numpy", "matplotlib"}),
+        ("screen hertwig-2004", {"scipy.stats", "matplotlib", "pooch"}),
+    ],
+)
+def test_slow_imports_wait_until_needed(line, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "choicepower", *line.split()]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & unwanted

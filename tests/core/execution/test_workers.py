@@ -1,0 +1,47 @@
+import time
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import choicepower as cp
+from choicepower.execution import progress
+from choicepower.execution.chunks import even_chunks
+from choicepower.execution.workers import start_workers
+
+
+@pytest.mark.parametrize("prior", [None, {"lambda": "randint(1, 5)"}], ids=["grid", "sobol"])
+def test_the_seed_alone_decides_the_result(prior):
+    run = partial(cp.screen, "random-mixed:size=210", prior=prior, resolution=1)
+    first = run(jobs=1, seed=5)
+    assert first.to_dict() == run(jobs=3, seed=5).to_dict()
+    assert first.mpd != run(seed=6).mpd
+
+
+@given(st.integers(1, 500), st.integers(0, 60))
+def test_chunks_cover_everything_once(total, largest):
+    parts = [np.arange(total)[chunk] for chunk in even_chunks(total, largest)]
+    assert np.concatenate(parts).tolist() == list(range(total))
+    assert all(1 <= len(part) <= max(largest, 1) for part in parts)
+
+
+def test_an_interruption_drops_the_remaining_tasks():
+    begun = []
+    tasks = [partial(begun.append, number) for number in range(1000)]
+    with pytest.raises(KeyboardInterrupt), start_workers(2, progress=False) as workers:
+        for _ in workers.run("Work", tasks):
+            raise KeyboardInterrupt
+    assert len(begun) <= 6
+
+
+@pytest.mark.parametrize(("quiet", "shown"), [(0, True), (60, False)])
+def test_only_long_work_shows_a_bar(monkeypatch, capsys, quiet, shown):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "QUIET_SECONDS", quiet)
+    with start_workers(1, progress=True) as workers:
+        list(workers.run("Counting", [partial(time.sleep, 0.01)] * 3))
+    printed = capsys.readouterr()
+    assert ("Counting" in printed.err, printed.out) == (shown, "")

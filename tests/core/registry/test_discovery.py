@@ -1,0 +1,72 @@
+import sys
+from importlib.metadata import distributions, entry_points
+
+import pytest
+
+import choicepower as cp
+from choicepower.registry.discovery import Registry, installed
+
+ESTIMATOR = """
+import choicepower as cp
+
+class Mine(cp.Estimator):
+    name = "mine"
+
+@cp.hookimpl
+def choicepower_estimators():
+    return [Mine]
+"""
+MODEL = ESTIMATOR.replace("Estimator", "Model").replace("estimators", "models")
+
+
+@pytest.fixture
+def registry_with(tmp_path, monkeypatch):
+    """The built-ins, after one installed package for each given module text."""
+
+    def build(**sources):
+        for name, source in sources.items():
+            (tmp_path / f"{name}.py").write_text(source)
+            info = tmp_path / f"{name}-1.2.dist-info"
+            info.mkdir()
+            (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.2\n")
+            (info / "entry_points.txt").write_text(f"[choicepower]\ncpt = {name}\n")
+            monkeypatch.delitem(sys.modules, name, raising=False)
+        built_in = entry_points(group="choicepower")
+        monkeypatch.syspath_prepend(tmp_path)
+        points = [p for found in distributions(path=[str(tmp_path)]) for p in found.entry_points]
+        return Registry([*points, *built_in])
+
+    return build
+
+
+def test_the_built_ins_all_load():
+    assert installed().failures == []
+    assert installed().priors.names() == ["uniform", "fixed", "scipy", "draws"]
+
+
+def test_a_strangers_plugin_loads_even_under_a_used_entry_point_name(registry_with):
+    registry = registry_with(stranger=ESTIMATOR)
+    assert (registry.estimators.names(), registry.models.names()) == (["mine"], ["cpt"])
+    assert registry.packages["stranger"] == "1.2"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import no_such_module",
+        MODEL.replace("choicepower_models", "choicepower_modles"),
+        MODEL.replace("[Mine]", "[object]"),
+    ],
+    ids=["import", "misspelt hook", "wrong class"],
+)
+def test_a_broken_plugin_is_reported_and_stops_nothing(registry_with, source):
+    registry = registry_with(broken=source)
+    assert registry.models.get("cpt").name == "cpt"
+    with pytest.raises(cp.InputError, match="A plugin failed to load: cpt from broken"):
+        registry.models.get("mine")
+
+
+def test_a_name_clash_names_both_packages(registry_with):
+    registry = registry_with(rival=MODEL.replace('"mine"', '"cpt"'))
+    with pytest.raises(cp.PluginError, match="rival and choicepower both register the model 'cpt'"):
+        registry.models.get("cpt")

@@ -1,0 +1,1 @@
+"""Independent calculations and builders that tests share."""
