@@ -1,5 +1,6 @@
 """The commands. Each reaches the library through its lazy names, so `--help` loads none of it."""
 
+import io
 import sys
 from functools import partial
 from typing import Annotated, Literal
@@ -112,6 +113,8 @@ def list_sets() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe may not take every character.
     try:
         app(prog_name="choicepower")
     except cp.ChoicePowerError as error:

@@ -21,7 +21,8 @@ GRIDS_PER_REPLICATE = 2
 GRIDS = REPLICATES * GRIDS_PER_REPLICATE
 LARGEST_GRID = 2_000_000
 """Points in a grid, whose tables are all held at once."""
-LARGEST_FIRST_GRID = 120_000
+LARGEST_FIRST_GRID = 35_000
+"""Past this, Sobol points are quicker. Each differing alternative prior doubles the grid."""
 
 
 class GridRule:

@@ -48,7 +48,8 @@ class Predictor:
                 name: np.broadcast_to(value, batch).reshape(-1, 1) for name, value in values.items()
             }
             wanted = (math.prod(batch), *each)
-        table = np.asarray(self.model.predict(self.prepared, columns), dtype=float)
+        with np.errstate(all="ignore"):  # Only an overflow that reaches the table matters.
+            table = np.asarray(self.model.predict(self.prepared, columns), dtype=float)
         return self._checked(table, wanted).reshape(batch + each)
 
     def natural(self, values: Arrays, floor: float) -> Floats:
