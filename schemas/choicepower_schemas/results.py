@@ -2,6 +2,8 @@
 
 import pandera.pandas as pa
 
+from choicepower_schemas.columns import finite_number
+
 
 def _with_error(name: str, *checks: pa.Check, nullable: bool = False) -> dict[str, pa.Column]:
     return {
@@ -10,6 +12,7 @@ def _with_error(name: str, *checks: pa.Check, nullable: bool = False) -> dict[st
     }
 
 
+_SHARE = pa.Check.in_range(0, 1 + 1e-9)
 _PROBLEM = {"problem": pa.Column(str)}
 _MPD = _with_error("mpd", pa.Check.ge(0))
 _UPD = {"parameter": pa.Column(str), **_with_error("upd"), **_with_error("prd", nullable=True)}
@@ -26,4 +29,21 @@ SCREEN_PROBLEMS = pa.DataFrameSchema({**_PROBLEM, **_MPD, **_UPD, **_EFFECT})
 DIVERGENCE_PROBLEMS = pa.DataFrameSchema({**_PROBLEM, **_with_error("bits", pa.Check.ge(0))})
 COMPARISON = pa.DataFrameSchema(
     {"set": pa.Column(str), "problems": pa.Column(int, pa.Check.ge(1)), **_MPD, **_UPD}
+)
+FIT = pa.DataFrameSchema(
+    {
+        "participant": pa.Column(str),
+        **{name: finite_number(pa.Check.ge(0)) for name in ("deviance", "aic", "bic")},
+        **{name: finite_number(_SHARE, nullable=True) for name in ("accuracy", "cv_accuracy")},
+        ".*_se$": pa.Column(float, pa.Check.in_range(0, 1e300), nullable=True, regex=True),
+    }
+)
+RECOVERY = pa.DataFrameSchema(
+    {
+        "parameter": pa.Column(str),
+        **_with_error("rmse", pa.Check.ge(0), nullable=True),
+        **_with_error("rmse_by_truth", pa.Check.ge(0), nullable=True),
+        **_with_error("bias", nullable=True),
+        **_with_error("coverage", _SHARE, nullable=True),
+    }
 )

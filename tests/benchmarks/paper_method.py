@@ -21,13 +21,17 @@ def ranked(arrays):
         return x, np.abs(np.log(p)), x[..., 0] * x[..., 1] < 0
 
 
-def chance_of_a(theta, x, surprise, mixed):
+def log_odds(theta, x, surprise, mixed):
     alpha, gamma, aversion = (theta[:, k, None, None, None] for k in range(3))
     v = np.abs(x) ** alpha * np.where(x < 0, -aversion, 1)
     w = np.exp(-(surprise**gamma))
     value = v[..., 0] * w[..., 0] + v[..., 1] * np.where(mixed, w[..., 1], 1 - w[..., 0])
+    return theta[:, 3, None] * (value[..., 0] - value[..., 1])
+
+
+def chance_of_a(theta, *problems):
     with np.errstate(over="ignore"):
-        p = 1 / (1 + np.exp(-theta[:, 3, None] * (value[..., 0] - value[..., 1])))
+        p = 1 / (1 + np.exp(-log_odds(theta, *problems)))
     return np.clip(p, FLOOR, 1 - FLOOR)
 
 

@@ -40,9 +40,8 @@ class OneOfTwo(Unfloored):
     def log_normaliser(self, natural, exact=False):
         return np.zeros(natural.shape[:-1])
 
-    def information(self, natural):
-        p = np.exp(natural)[..., None]
-        return p * np.eye(2) - p * p.mT
+    def information(self, mean, weight=1):
+        return lambda x: weight * mean * (x - (mean * x).sum(axis=-1, keepdims=True))
 
     def simulate(self, natural, rng):
         return np.eye(2)[(natural + rng.gumbel(size=natural.shape)).argmax(axis=-1)]
@@ -67,8 +66,8 @@ class UnitNormal(Unfloored):
     def log_normaliser(self, natural, exact=False):
         return natural[..., 0] ** 2 / 2
 
-    def information(self, natural):
-        return np.ones((*natural.shape, 1))
+    def information(self, mean, weight=1):
+        return lambda slopes: weight * slopes
 
     def simulate(self, natural, rng):
         return rng.normal(natural)

@@ -2,14 +2,11 @@
 
 import io
 import sys
-from functools import partial
-from typing import Annotated, Literal
 
 import typer
-from typer import Argument, Option
 
 import choicepower as cp
-from choicepower.cli import flags, output
+from choicepower.cli import fitting, output, screening
 
 app = typer.Typer(
     help="How well can these decision problems recover a choice model's parameters?",
@@ -17,91 +14,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-SET_HELP = "A file of problems, or a name from `choicepower sets`."
 
 
-@app.command()
-def screen(
-    problems: Annotated[str, Argument(metavar="SET", help=SET_HELP)],
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    alt_prior: flags.AltPrior = None,
-    fix: flags.Fix = None,
-    delta: flags.Delta = None,
-    scale: Annotated[str, Option(metavar="X", help="Multiply every outcome, by 1/40 say.")] = "1",
-    subset: Annotated[
-        list[str] | None, Option(metavar="NAME,NAME", help="Also give these parameters' MPD.")
-    ] = None,
-    per_problem: Annotated[
-        bool, Option("--per-problem", help="Also print each problem's MPD and UPD.")
-    ] = False,
-    floor: flags.Floor = 0.001,
-    resolution: flags.Resolution = None,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
-    json: flags.Json = False,
-    plot: flags.Plot = None,
-) -> None:
-    """Say which parameters a decision set recovers well, poorly or not at all."""
-    output.check_plot_path(plot)
-    result = cp.screen(
-        problems,
-        model,
-        scale=flags.number("--scale", scale),
-        subset=subset or (),
-        **flags.shared(option, prior, alt_prior, fix, delta, floor, resolution, seed, jobs),
-    )
-    output.show(result, json)
-    if per_problem and not json:
-        output.display(result.problem_listing())
-    output.save_plot(result.plot, plot)
-
-
-@app.command()
-def compare(
-    sets: Annotated[list[str], Argument(metavar="SET...", help=SET_HELP)],
-    equate: Annotated[
-        float | None, Option(metavar="X", help="Rescale each set so that its largest outcome is X.")
-    ] = None,
-    scale: Annotated[
-        str, Option(metavar="VALUES", help="Multiply outcomes by each of A,B,C or LOW:HIGH:COUNT.")
-    ] = "1",
-    sweep: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=VALUES", help="Hold a parameter at each value: epsilon=0.5,1,2."),
-    ] = None,
-    measure: Annotated[
-        Literal["mpd", "upd"] | None,
-        Option(help="What to plot; by default MPD if a parameter is swept, else UPD."),
-    ] = None,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    alt_prior: flags.AltPrior = None,
-    fix: flags.Fix = None,
-    delta: flags.Delta = None,
-    floor: flags.Floor = 0.001,
-    resolution: flags.Resolution = None,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
-    json: flags.Json = False,
-    plot: flags.Plot = None,
-) -> None:
-    """Put several sets side by side, or sweep their outcome scale and a parameter."""
-    output.check_plot_path(plot)
-    result = cp.compare(
-        sets,
-        model,
-        equate=equate,
-        scale=flags.values("--scale", scale),
-        sweep={
-            k: flags.values(f"--sweep {k}", x) for k, x in flags.pairs("--sweep", sweep).items()
-        },
-        **flags.shared(option, prior, alt_prior, fix, delta, floor, resolution, seed, jobs),
-    )
-    output.show(result, json)
-    output.save_plot(partial(result.plot, measure), plot)
+for command in (
+    screening.screen,
+    screening.compare,
+    fitting.fit,
+    fitting.simulate,
+    fitting.recover,
+    fitting.reproduce,
+):
+    app.command()(command)
 
 
 @app.command("sets")

@@ -3,13 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from choicepower.errors import InputError
 
 _MODEL, _OUTPUT, _NUMERICS = "Model and priors", "Output", "Numerics"
 MAX_VALUES = 10_000
 
+SET_HELP = "A file of problems, or a name from `choicepower sets`."
+
+Set = Annotated[str, Argument(metavar="SET", help=SET_HELP)]
+Scale = Annotated[str, Option(metavar="X", help="Multiply every outcome, by 1/40 say.")]
 Model = Annotated[str, Option(help="A registered model.", metavar="NAME", rich_help_panel=_MODEL)]
 Options = Annotated[
     list[str] | None,
@@ -83,6 +87,10 @@ def numbers(flag: str, written: list[str] | None) -> dict[str, float]:
     return {name: number(f"{flag} {name}", value) for name, value in pairs(flag, written).items()}
 
 
+def sweeps(flag: str, written: list[str] | None) -> dict[str, list[float]]:
+    return {name: values(f"{flag} {name}", text) for name, text in pairs(flag, written).items()}
+
+
 def priors(flag: str, written: list[str] | None) -> list[object]:
     """Files first, so that a named prior replaces a file's column."""
     named = [item for item in written or [] if "=" in item]
@@ -109,7 +117,18 @@ def values(flag: str, written: str) -> list[float]:
     return [low + (high - low) * step / (int(count) - 1) for step in range(int(count))]
 
 
-def shared(
+def modelling(
+    option: list[str] | None, prior: list[str] | None, fix: list[str] | None, seed: int
+) -> dict[str, Any]:
+    return {
+        "option": pairs("--option", option),
+        "prior": priors("--prior", prior),
+        "fix": numbers("--fix", fix),
+        "seed": seed,
+    }
+
+
+def discriminating(
     option: list[str] | None,
     prior: list[str] | None,
     alt_prior: list[str] | None,
@@ -121,14 +140,11 @@ def shared(
     jobs: int | None,
 ) -> dict[str, Any]:
     return {
-        "option": pairs("--option", option),
-        "prior": priors("--prior", prior),
+        **modelling(option, prior, fix, seed),
         "alt_prior": priors("--alt-prior", alt_prior),
-        "fix": numbers("--fix", fix),
         "delta": numbers("--delta", delta),
         "floor": floor,
         "resolution": resolution,
-        "seed": seed,
         "jobs": jobs,
         "progress": True,
     }

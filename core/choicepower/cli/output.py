@@ -1,9 +1,10 @@
-"""Printing a result, and saving its plot."""
+"""Printing a result, and saving its tables and plots."""
 
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from rich.console import Console, RenderableType
 from choicepower.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from choicepower.results.base import Result
@@ -30,23 +32,54 @@ def display(content: RenderableType) -> None:
     Console(highlight=False).print(content)
 
 
-def check_plot_path(path: Path | None) -> None:
-    """Before the work, so that a typo costs nothing."""
-    if path and path.suffix.lower() not in PLOT_SUFFIXES:
-        raise InputError(f"Cannot plot to {path}. End its name in {', '.join(PLOT_SUFFIXES)}.")
-    if path and not path.parent.is_dir():
-        raise InputError(f"Cannot plot to {path}: the folder {path.parent} does not exist.")
+def check_paths(
+    *outputs: Path | None, plot: Path | None = None, inputs: Iterable[object] = ()
+) -> None:
+    """Before the work, so that a typo costs nothing and overwrites nothing that is read."""
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise InputError(f"Cannot plot to {plot}. End its name in {', '.join(PLOT_SUFFIXES)}.")
+    taken = {os.path.realpath(str(source)) for source in inputs if source}
+    for path in filter(None, (*outputs, plot)):
+        if path is not plot and path.suffix.lower() != ".csv":
+            raise InputError(f"Cannot write {path}. End its name in .csv.")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+        if os.path.realpath(path) in taken:
+            raise InputError(f"{path} is already an input or an output. Choose another name.")
+        taken.add(os.path.realpath(path))
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None
 
 
 def save_plot(draw: Callable[[], "Figure"], path: Path | None) -> None:
-    if path is None:
-        return
-    import matplotlib
+    if path:
+        import matplotlib
 
-    matplotlib.use("agg")
+        matplotlib.use("agg")
+        with _atomically(path) as unfinished:
+            draw().savefig(unfinished, format=path.suffix[1:].lower(), dpi=150)
+
+
+def save_table(make: Callable[[], "pd.DataFrame"], path: Path | None) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which our reader drops."""
+    if path:
+        table = make()
+        for column in table.select_dtypes(exclude=["number", "bool"]):
+            table[column] = table[column].replace(r"^([=+\-@])", r"'\1", regex=True)
+        with _atomically(path) as unfinished:
+            table.to_csv(unfinished, index=False, compression=None)
+
+
+@contextmanager
+def _atomically(path: Path) -> Iterator[Path]:
     unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        draw().savefig(unfinished, format=path.suffix[1:].lower(), dpi=150)
+        yield unfinished
         unfinished.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -3,9 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import Event
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +22,14 @@ class Workers:
     executor: Executor
     count: int
     bars: ProgressBars
+    stopping: Event
+
+    def track(self, label: str, steps: int) -> Iterator[int]:
+        """For a long loop within a task, which would otherwise outlast an interruption."""
+        for step in self.bars.track(label, steps):
+            if self.stopping.is_set():
+                raise CancelledError
+            yield step
 
     def run(self, label: str, tasks: Sequence[Callable[[], Outcome]]) -> Iterator[Outcome]:
         """Outcomes in the tasks' order. Few run ahead, which bounds memory."""
@@ -36,12 +45,13 @@ def start_workers(jobs: int | None, progress: bool) -> Iterator[Workers]:
     """Threads, since numpy releases the GIL. Leaving the block drops the tasks not yet begun."""
     count = jobs or _usable_cores()
     _keep_freed_memory()
-    executor = ThreadPoolExecutor(count)
+    executor, stopping = ThreadPoolExecutor(count), Event()
     # One BLAS thread each: no oversubscription, and sums in the same order for any `jobs`.
     with threadpool_limits(1, user_api="blas"), ProgressBars(progress) as bars:
         try:
-            yield Workers(executor, count, bars)
+            yield Workers(executor, count, bars, stopping)
         finally:
+            stopping.set()
             executor.shutdown(cancel_futures=True)
 
 

@@ -1,7 +1,7 @@
 """Declarative mappings from another lab's columns to ours."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -24,17 +24,24 @@ class Layout:
     """`columns` gives each of our columns as one of the file's, a constant, or a `Rest`.
 
     `where` keeps the rows whose cell is one of the listed texts. `distinct` keeps each problem
-    once, in the order of its id, for files with a row per choice.
+    once, in the order of its id, for files with a row per choice. `codes` gives the letter of each
+    code in `choice`. `people` lists the columns of a file that has one per participant.
     """
 
     columns: Mapping[str, str | float | Rest]
     sheet: str | None = None
     where: Mapping[str, Collection[str]] = field(default_factory=dict)
     distinct: bool = False
+    codes: Mapping[str, str] = field(default_factory=dict)
+    people: Sequence[str] = ()
 
     def read(self, source: TableSource) -> pd.DataFrame:
         used = [value.of if isinstance(value, Rest) else value for value in self.columns.values()]
-        wanted = {normal_name(name) for name in [*used, *self.where] if isinstance(name, str)}
+        wanted = {
+            normal_name(name)
+            for name in [*used, *self.where, *self.people]
+            if isinstance(name, str)
+        }
         table = read_table(source, wanted.__contains__, ",".join(sorted(wanted)), self.sheet)
         cells = table.cells
         if absent := wanted - set(cells.columns):
@@ -48,6 +55,11 @@ class Layout:
         )
         if self.distinct:
             mapped = mapped.drop_duplicates().sort_values("problem", key=_numeric_order)
+        if self.people:
+            answers = {person: cells[normal_name(person)] for person in self.people}
+            mapped = pd.concat(mapped.assign(participant=k, choice=x) for k, x in answers.items())
+        if self.codes:
+            mapped["choice"] = mapped["choice"].map(cell_text).replace(dict(self.codes))
         return mapped
 
 

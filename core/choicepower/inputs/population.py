@@ -43,6 +43,19 @@ class Population:
         prior = self.priors[name]
         return prior.support if isinstance(prior, MarginalPrior) else prior.supports[name]
 
+    def usual_range(self, name: str) -> tuple[float, float]:
+        """The support, or its central 95% if unbounded."""
+        low, high = self.support(name)
+        if np.isinf(high - low):
+            prior, levels = self.priors[name], np.array([0.025, 0.975])
+            if isinstance(prior, MarginalPrior):
+                low, high = prior.quantile(levels)
+            else:
+                low, high = np.quantile(
+                    self.sample(100_000, np.random.default_rng(0))[name], levels
+                )
+        return float(low), float(high)
+
     def varies(self, name: str) -> bool:
         low, high = self.support(name)
         return low < high

@@ -14,7 +14,7 @@ from choicepower.inputs.validation import Fault, raise_faults, validated_numbers
 from choicepower.interfaces.decision_set import DecisionSet
 from choicepower.interfaces.problems import ProblemKind, Problems
 from choicepower.registry.discovery import installed
-from choicepower.registry.options import options_of
+from choicepower.registry.options import written_name
 
 SetSource: TypeAlias = TableSource | DecisionSet | type[DecisionSet] | Problems
 
@@ -50,25 +50,25 @@ def load_set(
     wanted: str | DecisionSet | type[DecisionSet], options: Mapping[str, object]
 ) -> Problems:
     decision_set = installed().decision_sets.create(wanted, options)
-    defaults = options_of(type(decision_set))
-    changed = {key: x for key, x in options_of(decision_set).items() if x != defaults[key]}
-    written = ",".join(f"{key}={value}" for key, value in changed.items())
     return replace(
         read_problems(decision_set.table(), decision_set.kind),
-        name=f"{decision_set.name}:{written}" if written else decision_set.name,
+        name=written_name(decision_set),
         credit=decision_set.credit,
     )
 
 
+def looks_like_a_file(text: str) -> bool:
+    path = Path(text)
+    return bool(path.suffix) or len(path.parts) > 1 or os.path.exists(text)  # noqa: PTH110
+
+
 def _from_text(text: str, kind: str) -> Problems:
-    name, _, written = text.partition(":")
-    names = installed().decision_sets.names()
-    if name in names:
-        pairs = (option.partition("=") for option in written.split(",") if option)
-        return load_set(name, {key.strip(): value.strip() for key, _, value in pairs})
-    if os.path.exists(text) or Path(text).suffix or len(Path(text).parts) > 1:  # noqa: PTH110
+    name, sets = text.partition(":")[0], installed().decision_sets
+    if name in sets.names():
+        return load_set(text, {})
+    if looks_like_a_file(text):
         return read_problems(text, kind)
-    raise unknown_name("file or decision set", name, names, installed().decision_sets.broken())
+    raise unknown_name("file or decision set", name, sets.names(), sets.broken())
 
 
 def _validated(table: Table, kind: ProblemKind, name: str) -> Problems:
@@ -88,7 +88,7 @@ def _ids(table: Table, numbers: pd.DataFrame) -> tuple[str, ...]:
     if {"participant", "choice"} <= {column.lower() for column in table.cells.columns}:
         raise InputError(
             f"{table.source} holds participants' choices, not a decision set. "
-            "Give a table with one row per problem, without the participant and choice columns."
+            "Fit it, or give a table with one row per problem."
         )
     if "problem" not in table.cells:
         return tuple(str(number) for number in range(1, len(numbers) + 1))

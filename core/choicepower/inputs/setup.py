@@ -4,14 +4,11 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import TypeAlias
-
-import numpy as np
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from choicepower.errors import InputError, unknown_name
 from choicepower.inputs.population import Population
 from choicepower.interfaces.model import Model, Parameter
-from choicepower.interfaces.prior import MarginalPrior
 from choicepower.registry.discovery import installed
 
 ModelSource: TypeAlias = str | Model | type[Model]
@@ -23,6 +20,13 @@ MAX_JOBS = 1024
 MAX_SCALE = 1e12
 
 
+@runtime_checkable
+class StandsForAPrior(Protocol):
+    """A fit, for instance."""
+
+    def as_prior(self, model: Model) -> object: ...
+
+
 @dataclass(frozen=True)
 class Setup:
     model: Model
@@ -32,6 +36,8 @@ class Setup:
     seed: int
     resolution: int | None
     jobs: int | None
+    given: frozenset[str]
+    """The parameters whose true prior is the user's."""
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -82,15 +88,7 @@ class Setup:
 
     def _prior_range(self, name: str) -> float:
         population = self.true if self.true.varies(name) else self.alternative
-        low, high = population.support(name)
-        if math.isinf(high - low):
-            prior = population.priors[name]
-            levels = np.array([0.025, 0.975])
-            if isinstance(prior, MarginalPrior):
-                low, high = prior.quantile(levels)
-            else:
-                draws = population.sample(100_000, np.random.default_rng(self.seed))
-                low, high = np.quantile(draws[name], levels)
+        low, high = population.usual_range(name)
         return float(high - low or abs(low - self.true.support(name)[0]))
 
 
@@ -109,7 +107,9 @@ def make_setup(
     parameters = instance.parameters
     if len(parameters) > MAX_PARAMETERS:
         raise InputError(f"{instance.name} has more than the limit of {MAX_PARAMETERS} parameters.")
-    true = Population.default(parameters).updated(prior, parameters)
+    prior, alt_prior = (_as_priors(spec, instance) for spec in (prior, alt_prior))
+    default = Population.default(parameters)
+    true = default.updated(prior, parameters)
     if checked_number("floor", floor, 0, 0.5) == 0.5:
         raise InputError("floor must be below 0.5, where every choice is a coin toss.")
     return Setup(
@@ -117,10 +117,24 @@ def make_setup(
         true=true,
         alternative=true.updated(alt_prior, parameters),
         floor=float(floor),
-        seed=_checked_integer("seed", seed, 0, 2**64),
+        seed=checked_integer("seed", seed, 0, 2**64),
         resolution=_optional_count("resolution", resolution, MAX_RESOLUTION),
         jobs=_optional_count("jobs", jobs, MAX_JOBS),
+        given=frozenset(k for k, each in true.priors.items() if each is not default.priors[k]),
     ).holding(fix or {})
+
+
+def _as_priors(spec: object, model: Model) -> object:
+    if isinstance(spec, list):
+        return [_as_priors(part, model) for part in spec]
+    return spec.as_prior(model) if isinstance(spec, StandsForAPrior) else spec
+
+
+def checked_values(name: str, given: float | Iterable[float]) -> list[float]:
+    values = list(given) if isinstance(given, Iterable) else [given]
+    if not values:
+        raise InputError(f"{name} has no values. Give at least one.")
+    return list(dict.fromkeys(checked_number(name, value) for value in values))
 
 
 def checked_number(
@@ -137,11 +151,11 @@ def checked_scale(scale: object, what: str = "scale") -> float:
     return checked_number(what, scale, 0, MAX_SCALE)
 
 
-def _checked_integer(what: str, value: object, low: int, high: int) -> int:
+def checked_integer(what: str, value: object, low: int, high: int) -> int:
     if not (isinstance(value, Integral) and low <= int(value) <= high):
         raise InputError(f"{what} must be a whole number from {low} to {high}, not {value!r}.")
     return int(value)
 
 
 def _optional_count(what: str, value: object, high: int) -> int | None:
-    return None if value is None else _checked_integer(what, value, 1, high)
+    return None if value is None else checked_integer(what, value, 1, high)

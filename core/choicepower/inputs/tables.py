@@ -25,6 +25,7 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
 HEADER_WITHIN = 30
 DELIMITERS = ",;\t|"
+GUARDED = re.compile(r"^'(?=[=+\-@])")  # The mark that stops a spreadsheet seeing a formula.
 SUMMARY_ROW = re.compile(r"\s*(grand )?(totals?|sum|mean|average)[\s:]*", re.IGNORECASE)
 
 
@@ -70,7 +71,7 @@ def cell_text(cell: Any) -> str:
     """A cell as its user sees it: a spreadsheet's 7.0 is 7."""
     if isinstance(cell, float) and cell.is_integer():
         return f"{cell:.0f}"
-    return "" if pd.isna(cell) is True else str(cell).strip()
+    return "" if pd.isna(cell) is True else GUARDED.sub("", str(cell).strip())
 
 
 def _read_file(path: Path, recognises: Recogniser, sheet: str | None) -> Table:

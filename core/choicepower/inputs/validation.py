@@ -30,14 +30,19 @@ def validated_numbers(table: Table, schema: pa.DataFrameSchema) -> pd.DataFrame:
         raise InputError(f"{table.source} has no column {', '.join(missing)}. Add it.")
     numbers, faults = _to_numbers(table, list(schema.columns))
     unreadable = {fault.row for fault in faults}
-    try:
-        schema.validate(numbers.drop(index=list(unreadable)), lazy=True)
-    except SchemaErrors as errors:
-        found = [fault for error in errors.schema_errors for fault in _faults_of(error)]
-        faults += _without_consequences(found)
+    faults += faults_under(schema, numbers.drop(index=list(unreadable)))
     if faults:
         raise_faults(table, faults)
     return numbers
+
+
+def faults_under(schema: pa.DataFrameSchema, table: pd.DataFrame) -> list[Fault]:
+    try:
+        schema.validate(table, lazy=True)
+    except SchemaErrors as errors:
+        found = [fault for error in errors.schema_errors for fault in _faults_of(error)]
+        return list(_without_consequences(found))
+    return []
 
 
 def raise_faults(table: Table, faults: Sequence[Fault]) -> NoReturn:

@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import pandas as pd
 
+from choicepower.errors import InputError
+
 
 class DecisionSet(ABC):
     """A set that users ask for by name. Its options, if any, are frozen dataclass fields."""
@@ -17,3 +19,7 @@ class DecisionSet(ABC):
     @abstractmethod
     def table(self) -> pd.DataFrame:
         """The problems in their kind's columns. The core validates them like any file."""
+
+    def choices(self) -> pd.DataFrame:
+        """Optional: the answers that the study's participants gave, as a table of choices."""
+        raise InputError(f"{self.name} comes without participants' choices. Give a file of them.")

@@ -1,48 +1,95 @@
-"""Estimators: from observed responses to parameter values, for any model."""
+"""Estimators: from observed answers to parameter values, for any model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from choicepower.interfaces.arrays import Floats
+from choicepower.interfaces.arrays import Flags, Floats, Indices
+from choicepower.interfaces.box import Box
+from choicepower.interfaces.score import LOG_SCORE, Score
+
+
+class Local(NamedTuple):
+    """A score at each of n points: shapes (n,), (n, parameters) and (n, parameters, parameters)."""
+
+    value: Floats
+    gradient: Floats
+    curvature: Floats
 
 
 class Likelihood(Protocol):
-    """All that an estimator sees of the model and the data.
+    """All that an estimator sees of the model and the data. Points lie in `box`.
 
-    A unit is whoever gets one estimate: a person, a group, or everyone pooled.
+    A unit is whoever gets one estimate: a person, a group, or everyone pooled. `rough` allows
+    single precision, which is about twice as quick.
     """
 
     @property
     def units(self) -> int: ...
 
     @property
-    def bounds(self) -> Floats:
-        """Shape (parameters, 2)."""
+    def box(self) -> Box: ...
 
-    def crossed(self, rows: Floats) -> Floats:
-        """Every unit's log-likelihood at every parameter row: shape (units, rows)."""
+    @property
+    def simulated(self) -> bool:
+        """Whether the model itself made the answers. Real people's likelihoods have more hills."""
 
-    def paired(self, rows: Floats, units: NDArray[np.intp]) -> Floats:
-        """The log-likelihood of unit `units[i]` at `rows[i]`, at linear cost."""
+    @property
+    def prior_dimensions(self) -> int: ...
+
+    def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
+        """Draws from the prior, given uniform numbers, and which of them are within the bounds."""
+
+    def prior_log_density(self, unit: Floats) -> Floats:
+        """Up to a constant, on the scale on which the prior is stated; NaN if it has none."""
+
+    def track(self, label: str, steps: int) -> Iterator[int]:
+        """`range(steps)`, for a long loop: it shows progress, and ends the work on Ctrl-C."""
+
+    def crossed(self, points: Floats, score: Score = LOG_SCORE, *, rough: bool = False) -> Floats:
+        """Every unit's score at every point, of shape (units, points), in one matrix product."""
+
+    def paired(
+        self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
+    ) -> Floats:
+        """The score of unit `units[i]` at `points[i]`, at linear cost."""
+
+    def local(
+        self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
+    ) -> Local:
+        """Like `paired`, with derivatives: the model's own, or else finite differences."""
+
+    def resampled(self, rng: np.random.Generator) -> Self:
+        """A bootstrap replicate, in which each unit's problems get random weights."""
 
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
+    """In the parameters' own units. The first three have shape (units, parameters[, 2])."""
+
     values: Floats
-    """Shape (units, parameters)."""
+    standard_errors: Floats
     intervals: Floats
-    """Shape (units, parameters, 2)."""
-    converged: NDArray[np.bool_]
+    converged: Flags
+    modes: Floats | None = None
+    population: Floats | None = None
+    """People drawn from draws of the population: shape (populations, people, parameters)."""
 
 
 class Estimator(ABC):
     """A method of estimation. Its options, if any, are frozen dataclass fields."""
 
     name: ClassVar[str]
+    score: ClassVar[Score] = LOG_SCORE
+    """A parameter that never changes this score is reported as unseen."""
+    batch: ClassVar[int | None] = 64
+    """The most units that one call gets. None if they must all be estimated together."""
+    uses_prior: ClassVar[bool] = False
+    maximises_likelihood: ClassVar[bool] = False
 
     @abstractmethod
-    def estimate(self, likelihood: Likelihood, rng: np.random.Generator) -> Estimates: ...
+    def estimate(self, likelihood: Likelihood, level: float, rng: np.random.Generator) -> Estimates:
+        """Estimates, with intervals that should hold the truth with probability `level`."""

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -15,7 +16,8 @@ class Parameter:
 
     `prior` is anything a user could give as a prior, usually `(low, high)`. `domain` is the closed
     range on which the model is defined. `delta` is the shift behind the effect size; it defaults
-    to a tenth of the prior's range.
+    to a tenth of the prior's range. A `logarithmic` parameter, one that multiplies, is searched on
+    that scale.
     """
 
     name: str
@@ -24,6 +26,7 @@ class Parameter:
     delta: float | None = None
     meaning: str = ""
     depends_on_unit: bool = False
+    logarithmic: bool = False
 
 
 class Model(ABC):
@@ -56,3 +59,20 @@ class Model(ABC):
 
         For a binary response these are the log-odds of option A, never probabilities.
         """
+
+    def predict_with_slopes(
+        self, prepared: Any, parameters: Arrays, names: Sequence[str]
+    ) -> tuple[Floats, Sequence[Floats]]:
+        """Optional: predictions, and their derivative by each named parameter. Fits are quicker.
+
+        A model that has this may be given single-precision parameters, and should answer in kind.
+        """
+        raise NotImplementedError
+
+    @property
+    def has_slopes(self) -> bool:
+        return type(self).predict_with_slopes is not Model.predict_with_slopes
+
+    def bounds(self, largest_outcome: float) -> Mapping[str, tuple[float, float]]:
+        """Optional: bounds wide enough for real people. The default is three priors wide."""
+        return {}

@@ -42,12 +42,25 @@ class Response(ABC):
         """Shape (..., problems)."""
 
     @abstractmethod
-    def information(self, natural: Floats) -> Floats:
-        """Fisher information about the natural parameters: (..., problems, channels, channels)."""
+    def information(self, mean: Floats, weight: Floats | float = 1) -> Callable[[Floats], Floats]:
+        """The weighted Fisher information about the natural parameters, as a map on slopes."""
 
     @abstractmethod
     def simulate(self, natural: Floats, rng: np.random.Generator) -> Floats:
         """The statistics of one random response to each problem."""
+
+    def natural_slopes(self, predictions: Floats, slopes: Floats) -> Floats:
+        """Derivatives of the natural parameters, for a model that gives its predictions'."""
+        raise NotImplementedError
+
+    @property
+    def option_statistics(self) -> Floats:
+        """For choices: the statistics of choosing each option, of shape (options, channels)."""
+        raise NotImplementedError
+
+    def correct(self, natural: Floats) -> tuple[Floats, Floats]:
+        """For choices: the terms of a `Score` of 1 for the likeliest option. Ties share it."""
+        raise NotImplementedError
 
     def divergence_from(self, true: Floats, *, exact: bool = False) -> Callable[[Floats], Floats]:
         """KL divergence in nats, per problem, as a function of the alternative's parameters."""
@@ -81,6 +94,8 @@ class Binary(Response):
 
     def natural(self, predictions: Floats, floor: float) -> Floats:
         limit = _log_odds_limit(floor)
+        if not floor:
+            return predictions[..., None] * 0.5
         natural: Floats = np.clip(predictions, -limit, limit)
         natural *= 0.5
         return natural[..., None]
@@ -89,17 +104,26 @@ class Binary(Response):
         return np.abs(predictions) > _log_odds_limit(floor)
 
     def mean(self, natural: Floats, *, exact: bool = False) -> Floats:
-        return np.tanh(_working_precision(natural, exact)).astype(np.float64, copy=False)
+        return np.tanh(_working_precision(natural, exact)).astype(natural.dtype, copy=False)
 
     def log_normaliser(self, natural: Floats, *, exact: bool = False) -> Floats:
         size = np.abs(natural[..., 0])
         size += np.log(1 + np.exp(_working_precision(-2 * size, exact)))
         return size
 
-    def information(self, natural: Floats) -> Floats:
-        odds = np.exp(-2 * np.abs(natural))
-        variance: Floats = 4 * odds / (1 + odds) ** 2
-        return variance[..., None]
+    def information(self, mean: Floats, weight: Floats | float = 1) -> Callable[[Floats], Floats]:
+        variance: Floats = weight * (1 - mean * mean)
+        return lambda slopes: variance * slopes
+
+    def natural_slopes(self, predictions: Floats, slopes: Floats) -> Floats:
+        return slopes[..., None] * 0.5
+
+    @property
+    def option_statistics(self) -> Floats:
+        return np.array([[1.0], [-1.0]])
+
+    def correct(self, natural: Floats) -> tuple[Floats, Floats]:
+        return np.sign(natural) / 2, np.full_like(natural[..., 0], -0.5)
 
     def simulate(self, natural: Floats, rng: np.random.Generator) -> Floats:
         # Drawing "the likelier option or not" gives the same choices when the options are swapped.
@@ -114,4 +138,4 @@ def _log_odds_limit(floor: float) -> float:
 def _working_precision(values: Floats, exact: bool) -> Floats:
     # numpy's exp, log and tanh are three to five times faster in single precision.
     with np.errstate(over="ignore"):
-        return values if exact else values.astype(np.float32)
+        return values if exact else values.astype(np.float32, copy=False)

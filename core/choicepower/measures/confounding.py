@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from choicepower.interfaces.arrays import Floats
+from choicepower.interfaces.arrays import Flags, Floats, Indices
 from choicepower.measures.fisher import Sensitivity
 
 EXACT = 1e-7
@@ -24,23 +24,22 @@ class Confounding:
     """Whether no number of answers to these problems could separate them."""
 
 
-def information_rank(sensitivity: Sensitivity) -> int:
-    """The rank of the Fisher information at a favourable draw."""
-    ranks = (np.linalg.eigvalsh(_correlation(sensitivity.directions)) > EXACT).sum(axis=1)
-    return int(np.quantile(ranks, FAVOURABLE, method="higher"))
+def information_rank(directions: Floats) -> Indices:
+    """The rank of the Fisher information, given `Sensitivity.directions` for one or more sets."""
+    ranks = (np.linalg.eigvalsh(_correlation(directions)) > EXACT).sum(axis=-1)
+    return np.asarray(np.quantile(ranks, FAVOURABLE, axis=-1, method="higher"))
+
+
+def exactly_confounded(directions: Floats) -> Flags:
+    return _imitated(directions, FAVOURABLE, EXACT)
 
 
 def find_confounding(sensitivity: Sensitivity, imprecise: Collection[str]) -> list[Confounding]:
     """Near confounding is harmless given enough problems, so only `imprecise` ones count for it."""
-    names = sensitivity.names
-    correlation = _correlation(sensitivity.directions)
-    seen = np.diagonal(correlation, axis1=1, axis2=2).any(axis=0)
-    precision = np.linalg.inv(correlation + RIDGE * np.eye(len(names)))
-    unexplained = 1 / np.diagonal(precision, axis1=1, axis2=2)
-    typical, favourable = np.quantile(unexplained, [0.5, FAVOURABLE], axis=0)
-    linked = np.median(np.abs(_correlation(precision)), axis=0) > LINKED
-    exact = seen & (favourable < EXACT)
-    near = seen & ~exact & (typical < NEAR) & np.isin(names, list(imprecise))
+    names, directions = sensitivity.names, sensitivity.directions
+    linked = np.median(np.abs(_correlation(_precision(directions))), axis=0) > LINKED
+    exact = exactly_confounded(directions)
+    near = ~exact & _imitated(directions, 0.5, NEAR) & np.isin(names, list(imprecise))
     return [
         Confounding(tuple(names[k] for k in group), exact=members is exact)
         for members in (exact, near)
@@ -48,14 +47,28 @@ def find_confounding(sensitivity: Sensitivity, imprecise: Collection[str]) -> li
     ]
 
 
+def _imitated(directions: Floats, quantile: float, share: float) -> Flags:
+    unexplained = 1 / _diagonal(_precision(directions))
+    seen = _diagonal(directions).any(axis=-2)
+    return np.asarray(seen & (np.quantile(unexplained, quantile, axis=-2) < share))
+
+
+def _precision(directions: Floats) -> Floats:
+    return np.linalg.inv(_correlation(directions) + RIDGE * np.eye(directions.shape[-1]))
+
+
+def _diagonal(matrices: Floats) -> Floats:
+    return np.diagonal(matrices, axis1=-2, axis2=-1)
+
+
 def _correlation(matrices: Floats) -> Floats:
-    scale = np.sqrt(np.abs(np.diagonal(matrices, axis1=1, axis2=2)))
+    scale = np.sqrt(np.abs(_diagonal(matrices)))
     scale = np.where(scale > 0, scale, np.inf)
-    correlation: Floats = matrices / scale[:, :, None] / scale[:, None, :]
+    correlation: Floats = matrices / scale[..., :, None] / scale[..., None, :]
     return correlation
 
 
-def _connected(linked: np.typing.NDArray[np.bool_]) -> list[tuple[int, ...]]:
+def _connected(linked: Flags) -> list[tuple[int, ...]]:
     reachable = np.linalg.matrix_power(linked, len(linked))
     groups = dict.fromkeys(tuple(np.flatnonzero(row).tolist()) for row in reachable)
     return [group for group in groups if len(group) > 1]

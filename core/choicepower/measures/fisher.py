@@ -60,18 +60,30 @@ def measure_sensitivity(
     return Sensitivity(names, fisher, directions, scores @ scores.T / PRIOR_DRAWS)
 
 
-def _on_chunk(predictor: Predictor, draws: Arrays, steps: Arrays) -> Floats:
+def slopes_of(predictor: Predictor, draws: Arrays, steps: Arrays) -> tuple[Floats, Floats]:
+    """Natural parameters, and their slopes (draws, parameters, problems, channels).
+
+    Each step is STEP times the unit in which its slope is wanted. Rounding error counts as 0.
+    """
     natural = predictor.natural(draws, 0)
     slopes = []
     for name, step in steps.items():
-        moved = predictor.natural({**draws, name: draws[name] + step}, 0)
-        change = moved - natural
+        change = predictor.natural({**draws, name: draws[name] + step}, 0) - natural
         change[np.abs(change) <= ROUNDING * (1 + np.abs(natural))] = 0
         slopes.append(change * (np.sign(step) / STEP)[:, None, None])
-    jacobian = np.stack(slopes, axis=1)
-    informed = np.einsum("dnab,djnb->djna", predictor.response.information(natural), jacobian)
-    levelled = jacobian / np.sqrt(1 + np.square(jacobian).sum(axis=(1, 3), keepdims=True))
-    return np.stack([_summed(jacobian, informed), _summed(levelled, levelled)])
+    return natural, np.stack(slopes, axis=1)
+
+
+def levelled(slopes: Floats) -> Floats:
+    """The same directions, with no problem outweighing the others."""
+    return np.asarray(slopes / np.sqrt(1 + np.square(slopes).sum(axis=(1, 3), keepdims=True)))
+
+
+def _on_chunk(predictor: Predictor, draws: Arrays, steps: Arrays) -> Floats:
+    natural, slopes = slopes_of(predictor, draws, steps)
+    response, level = predictor.response, levelled(slopes)
+    informed = response.information(response.mean(natural[:, None], exact=True))(slopes)
+    return np.stack([_summed(slopes, informed), _summed(level, level)])
 
 
 def _summed(left: Floats, right: Floats) -> Floats:

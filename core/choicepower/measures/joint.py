@@ -76,7 +76,7 @@ def joint_picture(setup: Setup, problems: Problems, workers: Workers) -> JointPi
         spreads=spreads,
         spread_method="simulation" if posterior.resolved else "normal approximation",
         flat=frozenset(name for name, x in zip(sensitivity.names, slopes, strict=True) if x == 0),
-        rank=information_rank(sensitivity),
+        rank=int(information_rank(sensitivity.directions)),
         confounded=tuple(find_confounding(sensitivity, imprecise)),
     )
 

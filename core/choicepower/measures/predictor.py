@@ -1,17 +1,17 @@
 """The one place where a model is called."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from choicepower.errors import PluginError
 from choicepower.execution.chunks import even_chunks
-from choicepower.interfaces.arrays import Arrays, Floats
+from choicepower.interfaces.arrays import Arrays, Floats, Indices
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
 from choicepower.interfaces.response import Response
@@ -27,6 +27,11 @@ class Predictor:
     model: Model
     problems: Arrays
     size: int
+
+    @classmethod
+    def of(cls, model: Model, problems: Problems, rows: slice | Indices) -> Self:
+        arrays = {name: array[rows] for name, array in problems.arrays.items()}
+        return cls(model, arrays, len(next(iter(arrays.values()))))
 
     @cached_property
     def prepared(self) -> Any:
@@ -49,23 +54,38 @@ class Predictor:
             }
             wanted = (math.prod(batch), *each)
         with np.errstate(all="ignore"):  # Only an overflow that reaches the table matters.
-            table = np.asarray(self.model.predict(self.prepared, columns), dtype=float)
+            table = np.asarray(self.model.predict(self.prepared, columns))
+        table = table.astype(np.result_type(*columns.values(), np.float32), copy=False)
         return self._checked(table, wanted).reshape(batch + each)
 
     def natural(self, values: Arrays, floor: float) -> Floats:
         return self.response.natural(self.predict(values), floor)
 
+    def natural_with_slopes(
+        self, values: Arrays, names: Sequence[str]
+    ) -> tuple[Floats, list[Floats]]:
+        """From the model's own derivatives, for one row of values per person."""
+        rows = len(values[names[0]])
+        columns = {name: np.broadcast_to(value, rows)[:, None] for name, value in values.items()}
+        table, slopes = self.model.predict_with_slopes(self.prepared, columns, names)
+        wanted = (rows, self.size, *self.response.prediction_shape)
+        table, *slopes = (self._checked(each, wanted) for each in (table, *slopes))
+        natural_slopes = [self.response.natural_slopes(table, slope) for slope in slopes]
+        return self.response.natural(table, 0), natural_slopes
+
     def _checked(self, table: Floats, wanted: tuple[int, ...]) -> Floats:
         name = self.model.name
-        if not np.isfinite(table).all():
+        # Whoever asks for single precision falls back to double on overflow.
+        if table.dtype != np.float32 and not np.isfinite(table).all():
             raise PluginError(
-                f"The model {name} predicted NaN or infinity. Narrow the priors, or rescale the "
-                "outcomes; if both are moderate, the model is at fault."
+                f"The model {name} predicted NaN or infinity. Narrow the priors or bounds, or "
+                "rescale the outcomes; if both are moderate, the model is at fault."
             )
+        if table.shape == wanted:
+            return table
         # A broadcasting model need not repeat itself along a parameter that it did not use.
         trailing = 1 + len(self.response.prediction_shape)
-        exact = slice(-trailing if self.model.broadcasts else None, None)
-        if table.shape[exact] == wanted[exact]:
+        if self.model.broadcasts and table.shape[-trailing:] == wanted[-trailing:]:
             with suppress(ValueError):
                 return np.broadcast_to(table, wanted)
         raise PluginError(f"The model {name} returned shape {table.shape} instead of {wanted}.")
@@ -74,5 +94,4 @@ class Predictor:
 def predictors(model: Model, problems: Problems, rows: int) -> Iterator[Predictor]:
     """The set in chunks sized for tables with this many parameter rows."""
     for chunk in even_chunks(len(problems), TABLE_CELLS // rows):
-        arrays = {name: array[chunk] for name, array in problems.arrays.items()}
-        yield Predictor(model, arrays, chunk.stop - chunk.start)
+        yield Predictor.of(model, problems, chunk)

@@ -42,11 +42,15 @@ class Catalogue(Generic[Plugin]):
     def create(
         self, wanted: str | type[Plugin] | Plugin, options: Mapping[str, object] | None = None
     ) -> Plugin:
-        """An instance, given a name, a class or an instance."""
-        plugin = self.get(wanted) if isinstance(wanted, str) else wanted
-        if not issubclass(plugin if isinstance(plugin, type) else type(plugin), self.interface):
+        """An instance, given `NAME`, `NAME:KEY=VALUE,...`, a class or an instance."""
+        if isinstance(wanted, str):
+            name, _, written = wanted.partition(":")
+            pairs = (option.partition("=") for option in written.split(",") if option)
+            given = {key.strip(): value.strip() for key, _, value in pairs}
+            return self.create(self.get(name), {**given, **(options or {})})
+        if not issubclass(wanted if isinstance(wanted, type) else type(wanted), self.interface):
             raise InputError(
                 f"A {self.noun} is a name, or a subclass or instance of "
                 f"choicepower.{self.interface.__name__}, not {wanted!r}."
             )
-        return configure(plugin, options or {})
+        return configure(wanted, options or {})

@@ -9,6 +9,7 @@ from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.prior import Prior
 from choicepower.interfaces.problems import ProblemKind
+from choicepower.interfaces.reproduction import Reproduction
 
 PROJECT = "choicepower"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -38,3 +39,8 @@ def choicepower_estimators() -> Iterable[type[Estimator]] | None:
 @hookspec
 def choicepower_problem_kinds() -> Iterable[type[ProblemKind]] | None:
     """Kinds of problem that models can read."""
+
+
+@hookspec
+def choicepower_reproductions() -> Iterable[type[Reproduction]] | None:
+    """Papers, for `reproduce`."""

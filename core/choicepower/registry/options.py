@@ -34,3 +34,10 @@ def options_of(plugin: object) -> dict[str, object]:
     if not dataclasses.is_dataclass(plugin):
         return {}
     return {field.name: getattr(plugin, field.name, None) for field in dataclasses.fields(plugin)}
+
+
+def written_name(plugin: Any) -> str:
+    """`NAME:KEY=VALUE,...` with the options that differ from the defaults."""
+    defaults = options_of(type(plugin))
+    changed = [f"{key}={x}" for key, x in options_of(plugin).items() if x != defaults[key]]
+    return f"{plugin.name}:{','.join(changed)}" if changed else str(plugin.name)

@@ -43,7 +43,7 @@ class Settings:
             alt_prior=immutabledict(setup.alternative.describe()),
             floor=setup.floor,
             seed=setup.seed,
-            versions=_versions(),
+            versions=versions(),
         )
 
 
@@ -98,6 +98,6 @@ def scalars(figures: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _versions() -> Mapping[str, str]:
+def versions() -> Mapping[str, str]:
     libraries = {name: version(name) for name in ("numpy", "scipy", "pandas")}
     return immutabledict({**installed().packages, **libraries, "python": platform.python_version()})

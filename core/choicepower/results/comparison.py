@@ -70,7 +70,7 @@ class Comparison(Result):
         return Group(
             *self._tables(),
             text.bullets(self.notes),
-            text.footer(self.settings, (min(shares), max(shares)), "", self.credits),
+            text.floor_footer(self.settings, (min(shares), max(shares)), "", self.credits),
         )
 
     def _rows(self) -> Iterator[dict[str, object]]:

@@ -75,9 +75,9 @@ class Divergence(Result):
 
     def plot(self) -> "Figure":
         """Every problem's share, largest first."""
-        from choicepower.results.plots import plot_divergence
+        from choicepower.results.plots import plot_ranked
 
-        return plot_divergence(self.set, self.label, self._replicates.mean(axis=0))
+        return plot_ranked(self.set, f"{self.label} (bits)", self._replicates.mean(axis=0))
 
     def summary(self) -> str:
         return text.in_bits(
@@ -88,5 +88,5 @@ class Divergence(Result):
         return Group(
             text.heading(self.set, self.problems, self.scale),
             Text(self.summary()),
-            text.footer(self.settings, self.floor_share, self.method, [self.credit]),
+            text.floor_footer(self.settings, self.floor_share, self.method, [self.credit]),
         )

@@ -31,7 +31,7 @@ VERDICT_COLOURS = {
 
 
 @contextmanager
-def _style() -> Iterator[None]:
+def style() -> Iterator[None]:
     settings: Any = {
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -42,7 +42,7 @@ def _style() -> Iterator[None]:
         yield
 
 
-@_style()
+@style()
 def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
     table = result.to_frame()
     figure, (effects, spreads, problems) = plt.subplots(1, 3, figsize=(12, 2.4 + 0.35 * len(table)))
@@ -61,7 +61,7 @@ def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
     effects.set(xlabel="d' (higher is better)")
     spreads.set(xlabel="prior spread left (lower is better)", xlim=(0, 1.02))
     spreads.xaxis.set_major_formatter(PercentFormatter(1))
-    _ranked(problems, problem_mpd, "MPD")
+    _ranked(problems, problem_mpd, "MPD (bits)")
     shown = [verdict for verdict in VERDICT_COLOURS if verdict in set(table["verdict"])]
     handles = [Patch(color=VERDICT_COLOURS[verdict], label=verdict) for verdict in shown]
     handles += [Patch(visible=False, label="* confounded")] * bool(result.confounded)
@@ -70,15 +70,15 @@ def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
     return figure
 
 
-@_style()
-def plot_divergence(title: str, label: str, bits: Floats) -> Figure:
+@style()
+def plot_ranked(title: str, label: str, values: Floats) -> Figure:
     figure, axes = plt.subplots(figsize=(6, 3.6))
-    _ranked(axes, bits, label)
+    _ranked(axes, values, label)
     axes.set_title(title)
     return figure
 
 
-@_style()
+@style()
 def plot_comparison(table: pd.DataFrame, swept: Sequence[str], measure: str) -> Figure:
     panel = [*swept, "parameter"] if measure == "upd" else list(swept)
     if measure == "mpd":
@@ -121,7 +121,7 @@ def _sets(axes: Axes, table: pd.DataFrame, column: str) -> None:
             axes.set_xlabel("largest outcome")
 
 
-def _ranked(axes: Axes, bits: Floats, label: str) -> None:
-    axes.stairs(np.sort(bits)[::-1], np.arange(len(bits) + 1) + 0.5, fill=True, color="0.45")
-    axes.set(xlabel="problems, from most to least", ylabel=f"{label} (bits)")
+def _ranked(axes: Axes, values: Floats, label: str) -> None:
+    axes.stairs(np.sort(values)[::-1], np.arange(len(values) + 1) + 0.5, fill=True, color="0.45")
+    axes.set(xlabel="problems, from most to least", ylabel=label)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))

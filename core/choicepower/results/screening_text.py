@@ -35,7 +35,7 @@ def describe_screening(result: "Screening") -> RenderableType:
         ),
         Text("\n".join(totals) + "\n"),
         text.bullets(result.notes),
-        text.footer(result.settings, result.floor_share, result.method, [result.credit]),
+        text.floor_footer(result.settings, result.floor_share, result.method, [result.credit]),
     )
 
 

@@ -17,9 +17,9 @@ MOST_DIGITS = 4
 
 def measured(value: float | None, error: float | None) -> str:
     """Digits down to the error's first, but at most four (three below 1). The error rounds up."""
-    if value is None or error is None:
+    if value is None:
         return UNDEFINED
-    if error == 0:
+    if not error:
         return f"{value:.{MOST_DIGITS}g}"
     size = math.floor(math.log10(max(abs(value), error)))
     place = max(math.floor(math.log10(error)), size - MOST_DIGITS + 1 + (size < 0))
@@ -74,16 +74,22 @@ def bullets(lines: Sequence[str]) -> RenderableType:
     return grid
 
 
-def footer(
+def floor_footer(
     settings: Settings,
     floor_share: float | tuple[float, float],
     method: str,
     credits: Iterable[str],
 ) -> Text:
-    form = ", ".join(f"{key}={value}" for key, value in settings.option.items())
-    changed = {k: x for k, x in settings.alt_prior.items() if x != settings.prior[k]}
     shares = floor_share if isinstance(floor_share, tuple) else (floor_share,)
     reached = " to ".join(dict.fromkeys(f"{share:.1%}" for share in shares))
+    how = f" ({method})" if method else ""
+    line = f"Floor {settings.floor:g}, reached by {reached} of predictions."
+    return footer(settings, [f"{line} ± is numerical error{how}."], credits)
+
+
+def footer(settings: Settings, method: Iterable[str], credits: Iterable[str]) -> Text:
+    form = ", ".join(f"{key}={value}" for key, value in settings.option.items())
+    changed = {k: x for k, x in settings.alt_prior.items() if x != settings.prior[k]}
     sources = "; ".join(filter(None, credits))
     lines = [
         f"Model {settings.model}" + (f" ({form})." if form else "."),
@@ -92,9 +98,8 @@ def footer(
             for label, priors in (("Priors", settings.prior), ("Alternative priors", changed))
             if priors
         ),
-        f"Floor {settings.floor:g}, reached by {reached} of predictions. ± is numerical error"
-        + (f" ({method})." if method else "."),
+        *method,
         f"Seed {settings.seed}, choicepower {settings.versions.get('choicepower')}."
-        + (f" Problems: {sources}." if sources else ""),
+        + (f" Source: {sources}." if sources else ""),
     ]
     return Text("\n" + "\n".join(lines), style="dim")

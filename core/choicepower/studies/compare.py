@@ -14,8 +14,8 @@ from choicepower.inputs.setup import (
     DEFAULT_FLOOR,
     ModelSource,
     Setup,
-    checked_number,
     checked_scale,
+    checked_values,
     make_setup,
 )
 from choicepower.interfaces.problems import Problems
@@ -58,8 +58,8 @@ def compare(
     See `screen` for the other arguments.
     """
     setup = make_setup(model, option, prior, alt_prior, fix, floor, seed, resolution, jobs)
-    scales = [checked_scale(value) for value in _values("scale", scale)]
-    grid = {name: _values(name, values) for name, values in (sweep or {}).items()}
+    scales = [checked_scale(value) for value in checked_values("scale", scale)]
+    grid = {name: checked_values(name, values) for name, values in (sweep or {}).items()}
     named = _named(sets, setup.model.kind)
     if len(named) * len(scales) * math.prod(map(len, grid.values())) > MAX_POINTS:
         raise InputError(f"The sweep is over the limit of {MAX_POINTS:,} points. Use fewer values.")
@@ -92,13 +92,6 @@ def compare(
             alt_prior=immutabledict({**settings.alt_prior, **swept}),
         ),
     )
-
-
-def _values(name: str, given: float | Iterable[float]) -> list[float]:
-    values = list(given) if isinstance(given, Iterable) else [given]
-    if not values:
-        raise InputError(f"The sweep over {name} has no values. Give at least one.")
-    return list(dict.fromkeys(checked_number(name, value) for value in values))
 
 
 def _named(sets: Sequence[SetSource] | Mapping[str, SetSource], kind: str) -> list[Problems]:

@@ -1,21 +1,36 @@
 """Cumulative prospect theory. The default is Equations 12-17 of Broomell & Bhatia (2014)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 import choicepower as cp
-from choicepower_plugins.cpt.choice_rules import probit_log_odds, with_lapses
+from choicepower_plugins.cpt.choice_rules import (
+    lapse_slopes,
+    probit_log_odds,
+    probit_slope,
+    with_lapses,
+)
 from choicepower_plugins.cpt.ranks import Steps
 from choicepower_plugins.cpt.weighting import WEIGHTINGS
 
 POSITIVE = (0, np.inf)
+LARGEST_ALPHA = 3
 # The priors are the paper's Table 2, and the deltas those of its Table 3.
 ALPHA = cp.Parameter("alpha", (0, 1), POSITIVE, delta=0.1, meaning="diminishing sensitivity")
-LAMBDA = cp.Parameter("lambda", (1, 10), POSITIVE, delta=1, meaning="loss aversion")
+LAMBDA = cp.Parameter(
+    "lambda", (1, 10), POSITIVE, delta=1, meaning="loss aversion", logarithmic=True
+)
 EPSILON = cp.Parameter(
-    "epsilon", (0, 1), POSITIVE, delta=0.1, meaning="choice sensitivity", depends_on_unit=True
+    "epsilon",
+    (0, 1),
+    POSITIVE,
+    delta=0.1,
+    meaning="choice sensitivity",
+    depends_on_unit=True,
+    logarithmic=True,
 )
 LAPSE = cp.Parameter("lapse", (0, 0.2), (0, 1), meaning="share of random choices")
 
@@ -55,19 +70,58 @@ class CPT(cp.Model):
         return Steps.of(outcomes, probabilities), Steps.of(-outcomes, probabilities)
 
     def predict(self, prepared: tuple[Steps, Steps], parameters: cp.Arrays) -> cp.Floats:
-        gains, losses = prepared
-        advantage = self._advantage(gains, parameters, losses=False)
-        if losses.layers:
-            loss = self._advantage(losses, parameters, losses=True)
-            advantage = advantage - parameters["lambda"] * loss
-        log_odds: cp.Floats = parameters["epsilon"] * advantage
-        if self.choice == "probit":
-            log_odds = probit_log_odds(log_odds)
-        return with_lapses(log_odds, parameters["lapse"]) if self.lapse else log_odds
+        return self.predict_with_slopes(prepared, parameters, ())[0]
 
-    def _advantage(self, steps: Steps, parameters: cp.Arrays, *, losses: bool) -> cp.Floats:
-        alpha, *shape = (parameters[name] for name in self._shape_names(losses=losses))
-        return steps.advantage(alpha, WEIGHTINGS[self.weighting].function, *shape)
+    def predict_with_slopes(
+        self, prepared: tuple[Steps, Steps], parameters: cp.Arrays, names: Sequence[str]
+    ) -> tuple[cp.Floats, list[cp.Floats]]:
+        advantage, slopes = self._advantage(prepared, parameters, bool(names))
+        log_odds = parameters["epsilon"] * advantage
+        # Each stage multiplies the slopes so far by its own, and adds its parameter's.
+        slopes = {**_times(parameters["epsilon"], slopes), "epsilon": advantage}
+        if self.choice == "probit":
+            before, log_odds = log_odds, probit_log_odds(log_odds)
+            if names:
+                slopes = _times(probit_slope(before, log_odds), slopes)
+        if self.lapse:
+            before, log_odds = log_odds, with_lapses(log_odds, parameters["lapse"])
+            if names:
+                factor, own = lapse_slopes(before, log_odds, parameters["lapse"])
+                slopes = {**_times(factor, slopes), "lapse": own}
+        return log_odds, [slopes[k] if k in slopes else np.zeros_like(log_odds) for k in names]
+
+    def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
+        # Values reach anywhere from 1 to this, and whatever multiplies them must make up for it.
+        reach = (largest_outcome or 1) ** LARGEST_ALPHA
+        small, large = min(reach, 1), max(reach, 1)
+        ratio = 100 * (large / small if self.separate in ("value", "both") else 1)
+        shapes = {"alpha": (0.01, LARGEST_ALPHA), "gamma": (0.01, 4), "eta": (0.01, 5)}
+        return {
+            **shapes,
+            **{f"{name}_loss": ends for name, ends in shapes.items()},
+            "lambda": (1 / ratio, ratio),
+            "epsilon": (1e-3 / large, 1e4 / small),
+            "lapse": (0, 1),
+        }
+
+    def _advantage(
+        self, prepared: tuple[Steps, Steps], parameters: cp.Arrays, with_slopes: bool
+    ) -> tuple[cp.Floats, dict[str, cp.Floats]]:
+        """V(A) - V(B), and its slopes by the parameters that these problems involve."""
+        weigh, aversion = WEIGHTINGS[self.weighting].function, -parameters["lambda"]
+        sums: dict[str, cp.Floats] = {}
+        for steps, losses in zip(prepared, (False, True), strict=True):
+            if not steps.layers:
+                continue
+            names = self._shape_names(losses=losses)
+            alpha, *shape = (parameters[name] for name in names)
+            found = steps.advantage(alpha, weigh, shape, with_slopes)
+            parts = dict(zip(["value", *names], found, strict=False))
+            if losses:
+                parts = _times(aversion, parts) | ({"lambda": -found[0]} if with_slopes else {})
+            sums |= {name: sums[name] + x if name in sums else x for name, x in parts.items()}
+        nothing = np.zeros(prepared[0].places.shape[1], aversion.dtype)
+        return sums.pop("value", nothing), sums
 
     def _shape_names(self, *, losses: bool) -> list[str]:
         def named(parameter: cp.Parameter, part: str) -> str:
@@ -76,3 +130,7 @@ class CPT(cp.Model):
 
         weights = WEIGHTINGS[self.weighting].parameters
         return [named(ALPHA, "value"), *(named(each, "weighting") for each in weights)]
+
+
+def _times(factor: cp.Floats, tables: dict[str, cp.Floats]) -> dict[str, cp.Floats]:
+    return {name: factor * table for name, table in tables.items()}

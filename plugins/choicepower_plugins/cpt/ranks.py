@@ -7,16 +7,13 @@ With one sign's amounts ranked from the most extreme, x1 >= x2 >= ... >= 0,
 in which tied outcomes make a step of zero, and so are merged.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 import choicepower as cp
-
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -24,14 +21,15 @@ class Steps:
     """The steps of the gains, or of the losses, of a chunk of gambles.
 
     Steps index distinct amounts and probabilities, so that each power is taken once. Gambles are
-    ordered by falling number of steps: layer k holds the k-th step of the first so many.
+    ordered by falling number of steps: layer k holds the k-th step of the first so many. Index 0
+    stands for an amount of 0 or a probability of 1, and its logarithms are placeholders.
     """
 
     log_amounts: cp.Floats
     log_p: cp.Floats
     log_q: cp.Floats
-    layers: list[tuple[Indices, Indices, Indices]]
-    places: Indices
+    layers: list[tuple[cp.Indices, cp.Indices, cp.Indices]]
+    places: cp.Indices
 
     @classmethod
     def of(cls, outcomes: cp.Floats, probabilities: cp.Floats) -> Self:
@@ -47,6 +45,7 @@ class Steps:
         less = _next(np.cumsum(chances[:, ::-1], axis=-1)[:, ::-1])
         is_step = amounts > below
         distinct_amounts = np.unique(np.append(amounts, 0))
+        # A complex number holds a probability and its complement, so that unique() sees both.
         odds = (at_least / (at_least + less) + 1j * (less / (at_least + less)))[is_step]
         distinct_odds, chance_index = np.unique(odds[odds.imag > 0], return_inverse=True)
         chance = np.zeros(len(odds), np.intp)
@@ -59,32 +58,50 @@ class Steps:
         upper, lower = (np.searchsorted(distinct_amounts, x[is_step]) for x in (amounts, below))
         layers = np.split(order, np.cumsum(np.bincount(depth))[:-1]) if len(order) else []
         return cls(
-            log_amounts=np.log(distinct_amounts[1:]),
-            log_p=_log(distinct_odds.real, distinct_odds.imag),
-            log_q=_log(distinct_odds.imag, distinct_odds.real),
+            log_amounts=np.append(0, np.log(distinct_amounts[1:])),
+            log_p=np.append(-1, _log(distinct_odds.real, distinct_odds.imag)),
+            log_q=np.append(-1, _log(distinct_odds.imag, distinct_odds.real)),
             layers=[(upper[layer], lower[layer], chance[layer]) for layer in layers],
             places=places.reshape(outcomes.shape[:2]).T,
         )
 
     def advantage(
-        self, alpha: cp.Floats, weigh: Callable[..., cp.Floats], *shape: cp.Floats
-    ) -> cp.Floats:
-        """Option A's value minus option B's, of shape (*batch, problems)."""
-        if not self.layers:
-            return np.zeros(self.places.shape[1])
+        self,
+        alpha: cp.Floats,
+        weigh: Callable[..., Iterator[cp.Floats]],
+        shape: Sequence[cp.Floats],
+        slopes: bool,
+    ) -> list[cp.Floats]:
+        """Option A's value minus option B's, of shape (*batch, problems). With `slopes`, then its
+        derivatives by alpha and by each parameter of the weights."""
         # Distinct values go on the first axis, where picking one copies a whole row.
         depth = max(value.ndim for value in (alpha, *shape)) - 1
-        alpha, *shape_values = (value[..., 0] for value in (alpha, *shape))
-        first = (slice(None), *[None] * depth)
-        values = _prepend(0.0, np.exp(self.log_amounts[first] * alpha))
-        weights = _prepend(1.0, weigh(self.log_p[first], self.log_q[first], *shape_values))
-        totals = np.zeros(
-            (self.places.size, *np.broadcast_shapes(values.shape[1:], weights.shape[1:]))
+        log_amounts, log_p, log_q = (
+            logs.astype(alpha.dtype).reshape(-1, *[1] * depth)
+            for logs in (self.log_amounts, self.log_p, self.log_q)
         )
+        values = np.exp(log_amounts * alpha[..., 0])
+        values[0] = 0
+        tables = weigh(log_p, log_q, *(value[..., 0] for value in shape))
+        weights, *weight_slopes = tables if slopes else [next(tables)]
+        weights[0] = 1
+        for table in weight_slopes:
+            table[0] = 0
+        batch = np.broadcast_shapes(values.shape[1:], weights.shape[1:])
+        count = 2 + len(shape) if slopes else 1
+        totals = np.zeros((count, self.places.size, *batch), values.dtype)
+        value_slopes = values * log_amounts if slopes else values
         for upper, lower, chance in self.layers:
-            totals[: len(upper)] += (values[upper] - values[lower]) * weights[chance]
-        difference = totals[self.places[0]] - totals[self.places[1]]
-        return np.ascontiguousarray(np.moveaxis(difference, 0, -1))
+            sums, step, weight = totals[:, : len(upper)], values[upper], weights[chance]
+            step -= values[lower]
+            sums[0] += step * weight
+            if slopes:
+                sums[1] += (value_slopes[upper] - value_slopes[lower]) * weight
+                for total, table in zip(sums[2:], weight_slopes, strict=True):
+                    total += step * table[chance]
+        differences = [np.moveaxis(x[self.places[0]] - x[self.places[1]], 0, -1) for x in totals]
+        # On a grid this table is small, and what follows is quicker in row order.
+        return [np.ascontiguousarray(x) for x in differences] if depth > 1 else differences
 
 
 def _next(ranked: cp.Floats) -> cp.Floats:
@@ -93,7 +110,3 @@ def _next(ranked: cp.Floats) -> cp.Floats:
 
 def _log(p: cp.Floats, complement: cp.Floats) -> cp.Floats:
     return np.where(p < 0.5, np.log(p), np.log1p(-np.minimum(complement, 0.5)))
-
-
-def _prepend(first: float, rest: cp.Floats) -> cp.Floats:
-    return np.concatenate([np.full((1, *rest.shape[1:]), first), rest])

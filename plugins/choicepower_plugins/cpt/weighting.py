@@ -1,48 +1,62 @@
 """Probability weighting functions, for probabilities strictly between 0 and 1.
 
-Each takes log p and log(1 - p), which keep their digits at both ends.
+Each takes log p and log(1 - p), which keep their digits at both ends. It yields the weights
+and then, if asked further, their derivative by each of its parameters.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 import choicepower as cp
 
+LARGEST_EXPONENT = 80  # Far past any effect on a weight, and finite in single precision.
 GAMMA = cp.Parameter("gamma", (0, 1), (0, np.inf), delta=0.1, meaning="probability weighting")
 ETA = cp.Parameter("eta", (0.5, 1.5), (0, np.inf), delta=0.1, meaning="elevation of the weights")
 
 
 @dataclass(frozen=True)
 class Weighting:
-    function: Callable[..., cp.Floats]
+    function: Callable[..., Iterator[cp.Floats]]
     parameters: tuple[cp.Parameter, ...]
 
 
-def linear(log_p: cp.Floats, log_q: cp.Floats) -> cp.Floats:
-    return np.exp(log_p)
+def linear(log_p: cp.Floats, log_q: cp.Floats) -> Iterator[cp.Floats]:
+    yield np.exp(log_p)
 
 
 def prelec(
-    log_p: cp.Floats, log_q: cp.Floats, gamma: cp.Floats, eta: cp.Floats | float = 1.0
-) -> cp.Floats:
+    log_p: cp.Floats, log_q: cp.Floats, gamma: cp.Floats, eta: cp.Floats | None = None
+) -> Iterator[cp.Floats]:
     """Prelec (1998): exp(-eta (-ln p)^gamma)."""
-    return np.exp(-eta * np.exp(np.minimum(gamma * np.log(-log_p), 700)))
+    log_surprise = np.log(-log_p)
+    power = -np.exp(np.minimum(gamma * log_surprise, LARGEST_EXPONENT))
+    log_weight = power if eta is None else eta * power
+    yield (weight := np.exp(log_weight))
+    yield weight * log_weight * log_surprise
+    if eta is not None:
+        yield weight * power
 
 
-def tversky_kahneman(log_p: cp.Floats, log_q: cp.Floats, gamma: cp.Floats) -> cp.Floats:
+def tversky_kahneman(log_p: cp.Floats, log_q: cp.Floats, gamma: cp.Floats) -> Iterator[cp.Floats]:
     """Tversky & Kahneman (1992): p^gamma / (p^gamma + q^gamma)^(1 / gamma)."""
-    gamma = np.maximum(gamma, 1e-100)  # The weights vanish in the limit; avoid dividing by 0.
-    return np.exp(gamma * log_p - np.logaddexp(gamma * log_p, gamma * log_q) / gamma)
+    gamma = np.maximum(gamma, 1e-6)  # The weights have vanished long before; avoid dividing by 0.
+    log_sum = np.logaddexp(gamma * log_p, gamma * log_q)
+    yield (weight := np.exp(gamma * log_p - log_sum / gamma))
+    share = np.exp(gamma * log_p - log_sum)
+    yield weight * (log_p + (log_sum / gamma - share * log_p - (1 - share) * log_q) / gamma)
 
 
 def goldstein_einhorn(
     log_p: cp.Floats, log_q: cp.Floats, gamma: cp.Floats, eta: cp.Floats
-) -> cp.Floats:
+) -> Iterator[cp.Floats]:
     """Goldstein & Einhorn (1987): eta p^gamma / (eta p^gamma + q^gamma)."""
-    odds = eta * np.exp(np.minimum(gamma * (log_p - log_q), 600))
-    return odds / (1 + odds)
+    odds = np.exp(np.minimum(gamma * (log_p - log_q), LARGEST_EXPONENT))
+    complement = 1 / (1 + eta * odds)
+    yield (weight := eta * odds * complement)
+    yield weight * complement * (log_p - log_q)
+    yield odds * complement * complement
 
 
 WEIGHTINGS: Mapping[str, Weighting] = {

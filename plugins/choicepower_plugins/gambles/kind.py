@@ -59,9 +59,7 @@ class Gambles(cp.ProblemKind):
         return {**arrays, "outcomes": arrays["outcomes"] * factor}
 
 
-def has_dominant_option(
-    outcomes: cp.Floats, probabilities: cp.Floats
-) -> np.typing.NDArray[np.bool_]:
+def has_dominant_option(outcomes: cp.Floats, probabilities: cp.Floats) -> cp.Flags:
     """Whether one of two gambles is at least as likely as the other to reach every amount."""
     amounts = outcomes.reshape(len(outcomes), 1, 1, -1)
     reach = (probabilities[..., None] * (outcomes[..., None] >= amounts)).sum(axis=2)

@@ -14,9 +14,15 @@ class Downloaded(cp.DecisionSet):
     kind = "gambles"
     file: ClassVar[cp.RemoteFile]
     layout: ClassVar[cp.Layout]
+    choice_layout: ClassVar[cp.Layout | None] = None
 
     def table(self) -> pd.DataFrame:
         return self.layout.read(self.file.fetch())
+
+    def choices(self) -> pd.DataFrame:
+        if self.choice_layout is None:
+            return super().choices()
+        return self.choice_layout.read(self.file.fetch())
 
 
 def _github(repository: str, commit: str, path: str) -> str:
@@ -65,12 +71,21 @@ class GloecknerPachur(Downloaded):
         where={"condition": ["1"]},
         distinct=True,
     )
+    # The whole study: most participants answered both conditions' problems.
+    choice_layout: ClassVar[cp.Layout | None] = cp.Layout(
+        {
+            **layout.columns,
+            **{"participant": "subject", "choice": "decision", "condition": "condition"},
+        },
+        codes={"1": "A", "2": "B"},
+    )
 
 
 class GloecknerPachurSecond(GloecknerPachur):
     name = "glockner-pachur-2012-second"
     summary = "The 138 problems of that study's second condition (download)"
     layout = replace(GloecknerPachur.layout, where={"condition": ["2"]})
+    choice_layout = None
 
 
 class Rieskamp(Downloaded):
@@ -90,6 +105,9 @@ class Rieskamp(Downloaded):
         {"problem": "choicepair"}
         | {f"{option}_x{k}": f"{option}{k}_payoff" for option, k in product("ab", "12")}
         | {f"{option}_p{k}": f"{option}{k}_prob" for option, k in product("ab", "12")}
+    )
+    choice_layout = replace(
+        layout, people=[str(k) for k in range(1, 31)], codes={"0": "A", "1": "B"}
     )
 
 

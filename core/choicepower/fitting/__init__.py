@@ -1,0 +1,1 @@
+"""Likelihoods of observed answers, and running any estimator on them."""

@@ -1,0 +1,64 @@
+"""Running an estimator on a share of the units, and joining the shares."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from choicepower.errors import PluginError
+from choicepower.fitting.identifiability import identifiability
+from choicepower.fitting.likelihood import BlockLikelihood
+from choicepower.interfaces.arrays import Flags, Floats, Indices
+from choicepower.interfaces.estimator import Estimator
+
+NEAR_BOUND = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Estimated:
+    """`Estimates` and their flags, a row per unit. `values` are raw: see `hidden`."""
+
+    units: Indices
+    values: Floats
+    standard_errors: Floats
+    intervals: Floats
+    converged: Flags
+    modes: Floats | None
+    unseen: Flags
+    confounded: Flags
+    at_bound: Flags
+    rank: Indices
+    population: Floats | None
+
+    @property
+    def hidden(self) -> Flags:
+        """Where the likelihood is flat, so that a number would be arbitrary."""
+        return self.unseen | self.confounded
+
+    @classmethod
+    def joined(cls, shares: Iterable[Self]) -> Self:
+        parts = list(shares)
+        order = np.argsort(np.concatenate([part.units for part in parts]))
+        columns = {field.name: getattr(parts[0], field.name) for field in fields(cls)}
+        for name, first in columns.items():
+            if first is not None and name != "population":
+                columns[name] = np.concatenate([getattr(part, name) for part in parts])[order]
+        return cls(**columns)
+
+
+def estimate(
+    estimator: Estimator, likelihood: BlockLikelihood, level: float, rng: np.random.Generator
+) -> Estimated:
+    found = estimator.estimate(likelihood, level, rng)
+    wanted = (likelihood.units, len(likelihood.box))
+    if found.values.shape != wanted or not np.isfinite(found.values).all():
+        raise PluginError(f"The estimator {estimator.name} must return {wanted} finite values.")
+    known = identifiability(likelihood, estimator.score)
+    points = likelihood.box.points(found.values)
+    return Estimated(
+        units=np.concatenate([block.units for block in likelihood.blocks]),
+        **vars(found),
+        **known._asdict(),
+        at_bound=(np.abs(points - 0.5) > 0.5 - NEAR_BOUND) & ~known.unseen & ~known.confounded,
+    )

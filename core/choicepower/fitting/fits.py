@@ -1,0 +1,97 @@
+"""Fitting observed answers, with the goodness of each fit in and out of sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from choicepower.execution.chunks import stream
+from choicepower.execution.workers import Workers
+from choicepower.fitting.designs import Block, into_blocks, into_tasks
+from choicepower.fitting.estimation import Estimated, estimate
+from choicepower.fitting.likelihood import BlockLikelihood
+from choicepower.inputs.search import Search
+from choicepower.interfaces.arrays import Flags, Floats, Indices
+from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.problems import Problems
+from choicepower.interfaces.score import LOG_SCORE, CorrectChoices, Score
+
+
+class Goodness(NamedTuple):
+    """Per unit. `held_out` counts correct predictions of answers that were left out of the fit."""
+
+    deviance: Floats
+    correct: Floats
+    held_out: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class FitJob:
+    """`unit` and `problem` index the rows of `chosen`, which counts each option's choices."""
+
+    search: Search
+    problems: Problems
+    unit: Indices
+    problem: Indices
+    chosen: Floats
+    level: float
+    seed: int
+
+    def run(self, estimator: Estimator, folds: int, workers: Workers) -> tuple[Estimated, Goodness]:
+        totals = self.chosen @ self.search.model.response.option_statistics
+        blocks = into_blocks(
+            self.unit, self.problem, totals, self.chosen.sum(axis=1), estimator.batch
+        )
+        shares = [
+            BlockLikelihood(self.search, self.problems, task, workers.track)
+            for task in into_tasks(blocks, estimator.batch)
+        ]
+        tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
+        fits = list(workers.run("Fitting", tasks))
+        order = np.argsort(np.concatenate([found.units for found, _ in fits]))
+        log_likelihood, correct = np.hstack([scores for _, scores in fits])[:, order]
+        held_out = None
+        if folds:
+            tests = [
+                partial(self._test, estimator, share, k, fold, folds)
+                for fold in range(folds)
+                for k, share in enumerate(shares)
+            ]
+            hits = np.concatenate(list(workers.run("Cross-validating", tests)))
+            held_out = hits.reshape(folds, -1).sum(axis=0)[order]
+        deviance = np.maximum(-2 * log_likelihood, 0)
+        return Estimated.joined(found for found, _ in fits), Goodness(deviance, correct, held_out)
+
+    def _fit(
+        self, estimator: Estimator, share: BlockLikelihood, number: int
+    ) -> tuple[Estimated, Floats]:
+        found = estimate(estimator, share, self.level, stream(self.seed, "fit", number))
+        return found, np.array([_at(share, found.values, x) for x in (LOG_SCORE, CorrectChoices())])
+
+    def _test(
+        self, estimator: Estimator, share: BlockLikelihood, number: int, fold: int, folds: int
+    ) -> Floats:
+        rng = stream(self.seed, "folds", number)
+        left_out = [_dealt(block, folds, rng) == fold for block in share.blocks]
+        train, test = (
+            replace(share, blocks=_masked(share.blocks, masks))
+            for masks in ([~mask for mask in left_out], left_out)
+        )
+        found = estimator.estimate(train, self.level, stream(self.seed, "fold", number, fold))
+        return _at(test, found.values, CorrectChoices())
+
+
+def _at(likelihood: BlockLikelihood, values: Floats, score: Score) -> Floats:
+    return likelihood.paired(likelihood.box.points(values), np.arange(likelihood.units), score)
+
+
+def _dealt(block: Block, folds: int, rng: np.random.Generator) -> Indices:
+    """Each unit's problems, dealt evenly. Repeats of a problem stay together, so nothing leaks."""
+    shuffled = rng.random(block.counts.shape) + (block.counts == 0)
+    return np.asarray(shuffled.argsort(axis=1).argsort(axis=1) % folds)
+
+
+def _masked(blocks: Sequence[Block], masks: Sequence[Flags]) -> list[Block]:
+    return [block.weighted(1.0 * mask) for block, mask in zip(blocks, masks, strict=True)]

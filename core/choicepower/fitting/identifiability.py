@@ -1,0 +1,49 @@
+"""What each unit's problems cannot reveal, however the answers fall."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from choicepower.fitting.likelihood import BlockLikelihood
+from choicepower.interfaces.arrays import Flags, Indices
+from choicepower.interfaces.score import Score
+from choicepower.measures import confounding
+from choicepower.measures.fisher import STEP, levelled, slopes_of
+
+DRAWS = 24
+
+
+class Identifiability(NamedTuple):
+    """Flags of shape (units, parameters), and how many free directions each unit has."""
+
+    unseen: Flags
+    confounded: Flags
+    rank: Indices
+
+
+def identifiability(likelihood: BlockLikelihood, score: Score) -> Identifiability:
+    # Any points will do, so they need not depend on the seed.
+    search, rng = likelihood.search, np.random.default_rng(0)
+    count = len(search.box)
+    points, others = rng.uniform(0.02, 0.98, (2, DRAWS, count))
+    moved = np.where(np.eye(count + 1, count, -1, bool)[:, None], others, points)
+    scores = likelihood.crossed(moved.reshape(-1, count), score).reshape(-1, count + 1, DRAWS)
+    change = np.abs(scores[:, 1:] - scores[:, :1]).max(axis=2)
+    unseen = change <= 1e-11 * (1 + np.abs(scores).max(axis=(1, 2)))[:, None]
+
+    draws = search.named(search.box.values(points))
+    steps = dict(zip(search.box.ranges, STEP * search.box.slopes(points).T, strict=True))
+    confounded, ranks = [], []
+    for block, tiles in zip(likelihood.blocks, likelihood.tiles, strict=True):
+        seen = np.packbits(block.counts > 0, axis=1)
+        keys = np.ascontiguousarray(seen).view(f"V{seen.shape[1]}").ravel()
+        _, first, design = np.unique(keys, return_index=True, return_inverse=True)
+        directions = np.zeros((len(first), DRAWS, count, count))
+        for tile in tiles:
+            slopes = levelled(slopes_of(tile.predictor, draws, steps)[1])
+            products = np.einsum("djnc,dknc->ndjk", slopes, slopes)
+            directions += np.tensordot(tile.counts[:, first].T > 0, products, 1)
+        confounded.append(confounding.exactly_confounded(directions)[design])
+        ranks.append(confounding.information_rank(directions)[design])
+    rank = np.minimum(np.concatenate(ranks), (~unseen).sum(axis=1))
+    return Identifiability(unseen, np.concatenate(confounded) & ~unseen, rank)

@@ -1,0 +1,197 @@
+"""Scores and their derivatives for any model, batched over units and points."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import Self
+
+import numpy as np
+
+from choicepower.execution.chunks import even_chunks
+from choicepower.fitting.designs import Block
+from choicepower.inputs.search import Search
+from choicepower.interfaces.arrays import Flags, Floats, Indices
+from choicepower.interfaces.box import Box
+from choicepower.interfaces.estimator import Local
+from choicepower.interfaces.problems import Problems
+from choicepower.interfaces.score import LOG_SCORE, Score
+from choicepower.measures.predictor import TABLE_CELLS, Predictor
+
+MOST_PROBLEMS = 2048
+PAIRED_CELLS = 100_000
+STEP = 1e-7
+CROSSED_FLOOR = 1e-30
+"""In a matrix product huge log-odds would cancel. This caps one answer's cost at 69 nats."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """A block's answers to one chunk of its problems. Units are on the last axis, to be picked."""
+
+    predictor: Predictor
+    totals: Floats
+    counts: Floats
+
+    def answers(self, units: Indices, dtype: type) -> tuple[Floats, Floats]:
+        totals, counts = self._single if dtype is np.float32 else (self.totals, self.counts)
+        return totals.take(units, axis=-1).T, counts.take(units, axis=-1).T
+
+    @cached_property
+    def _single(self) -> tuple[Floats, Floats]:
+        return self.totals.astype(np.float32), self.counts.astype(np.float32)
+
+
+Evaluate = Callable[[Tile, Floats, Indices, type], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class BlockLikelihood:
+    """Implements `Likelihood`. Units are numbered through the blocks in order."""
+
+    search: Search
+    problems: Problems
+    blocks: Sequence[Block]
+    tracker: Callable[[str, int], Iterator[int]]
+    simulated: bool = False
+
+    @property
+    def units(self) -> int:
+        return int(self._starts[-1])
+
+    @property
+    def box(self) -> Box:
+        return self.search.box
+
+    @property
+    def prior_dimensions(self) -> int:
+        return self.search.prior.dimensions
+
+    def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
+        drawn = self.search.prior.draw(unit)
+        values = np.column_stack([drawn[name] for name in self.box.ranges])
+        low, high = np.transpose([each.support for each in self.box.ranges.values()])
+        return self.box.points(values), ((low <= values) & (values <= high)).all(axis=1)
+
+    def prior_log_density(self, unit: Floats) -> Floats:
+        return self.search.prior_log_density(unit)
+
+    def track(self, label: str, steps: int) -> Iterator[int]:
+        return self.tracker(label, steps)
+
+    def resampled(self, rng: np.random.Generator) -> Self:
+        blocks = [block.weighted(rng.exponential(size=block.counts.shape)) for block in self.blocks]
+        return replace(self, blocks=blocks)
+
+    def crossed(self, points: Floats, score: Score = LOG_SCORE, *, rough: bool = False) -> Floats:
+        dtype = np.float32 if rough else np.float64
+        table = np.zeros((self.units, len(points)), dtype)
+        values = self.box.values(points)
+        for start, tiles in zip(self._starts, self.tiles, strict=False):
+            for tile in tiles:
+                units = tile.counts.shape[-1]
+                stacked = np.vstack([tile.totals.reshape(-1, units), -tile.counts])
+                answers: Floats = stacked.T.astype(dtype)
+                for rows in even_chunks(len(points), 2 * TABLE_CELLS // tile.predictor.size):
+                    natural = tile.predictor.natural(self.search.named(values[rows]), CROSSED_FLOOR)
+                    reward, cost = score.terms(tile.predictor.response, natural, not rough)
+                    terms: Floats = np.vstack(
+                        [reward.T.reshape(-1, len(cost)), cost.T], dtype=dtype
+                    )
+                    table[start : start + units, rows] += answers @ terms
+        return table
+
+    def paired(
+        self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
+    ) -> Floats:
+        def evaluate(tile: Tile, values: Floats, units: Indices, dtype: type) -> Floats:
+            table = tile.predictor.predict(self.search.named(values.astype(dtype)))
+            natural = tile.predictor.response.natural(table, 0)
+            return _score(score, tile, natural, *tile.answers(units, dtype))[:, None]
+
+        return self._summed(evaluate, self.box.values(points), units, rough, 1)[:, 0]
+
+    def local(
+        self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
+    ) -> Local:
+        count = len(self.box)
+        pairs = list(combinations_with_replacement(range(count), 2))
+
+        def evaluate(tile: Tile, values: Floats, units: Indices, dtype: type) -> Floats:
+            natural, slopes = self._natural_with_slopes(tile.predictor, values, dtype)
+            answers, exact = tile.answers(units, dtype), dtype is np.float64
+            residual, curve = score.slopes(tile.predictor.response, natural, *answers, exact)
+            curved = [curve(slope) for slope in slopes]
+            gradient = [_dot(residual, slope) for slope in slopes]
+            curvature = [_dot(slopes[j], curved[k]) for j, k in pairs]
+            return np.array([_score(score, tile, natural, *answers), *gradient, *curvature]).T
+
+        sums = self._summed(evaluate, self.box.values(points), units, rough, 1 + count + len(pairs))
+        place = np.zeros((count, count), np.intp)
+        for column, (j, k) in enumerate(pairs, 1 + count):
+            place[j, k] = place[k, j] = column
+        scale = self.box.slopes(points)
+        curvature = sums[:, place] * scale[:, :, None] * scale[:, None, :]
+        return Local(sums[:, 0], sums[:, 1 : 1 + count] * scale, curvature)
+
+    @cached_property
+    def tiles(self) -> list[list[Tile]]:
+        return [list(self._tiles_of(block)) for block in self.blocks]
+
+    @cached_property
+    def _starts(self) -> Indices:
+        return np.cumsum([0, *(len(block.units) for block in self.blocks)])
+
+    def _tiles_of(self, block: Block) -> Iterator[Tile]:
+        for chunk in even_chunks(len(block.problems), MOST_PROBLEMS):
+            predictor = Predictor.of(self.search.model, self.problems, block.problems[chunk])
+            answers = (np.ascontiguousarray(x[:, chunk].T) for x in (block.totals, block.counts))
+            yield Tile(predictor, *answers)
+
+    def _summed(
+        self, evaluate: Evaluate, values: Floats, units: Indices, rough: bool, columns: int
+    ) -> Floats:
+        """Each row's figures, summed over the tiles of its unit's block."""
+        rough = rough and self.search.model.has_slopes
+        sums = np.zeros((len(units), columns))
+        order = np.argsort(units, kind="stable")
+        ends = np.searchsorted(units[order], self._starts)
+        for block in np.flatnonzero(np.diff(ends)):
+            members = order[ends[block] : ends[block + 1]]
+            for tile in self.tiles[block]:
+                cells = PAIRED_CELLS if rough else PAIRED_CELLS // 2
+                for chunk in even_chunks(len(members), cells // tile.predictor.size):
+                    rows = members[chunk]
+                    arguments = tile, values[rows], units[rows] - self._starts[block]
+                    with np.errstate(all="ignore"):
+                        figures = evaluate(*arguments, np.float32 if rough else np.float64)
+                        if rough and not np.isfinite(figures).all():
+                            figures = evaluate(*arguments, np.float64)
+                    sums[rows] += figures
+        return sums
+
+    def _natural_with_slopes(
+        self, predictor: Predictor, values: Floats, dtype: type
+    ) -> tuple[Floats, list[Floats]]:
+        if predictor.model.has_slopes:
+            named = self.search.named(values.astype(dtype))
+            return predictor.natural_with_slopes(named, list(self.box.ranges))
+        # Stepping towards the middle of the box cannot leave the domain.
+        points = self.box.points(values)
+        steps = np.where(points < 0.5, STEP, -STEP) * self.box.slopes(points)
+        moved = values + np.eye(len(self.box) + 1, len(self.box), -1)[:, None] * steps
+        natural, *others = predictor.natural(self.search.named(moved), 0)
+        pairs = zip(others, steps.T, strict=True)
+        return natural, [(other - natural) / step[:, None, None] for other, step in pairs]
+
+
+def _score(score: Score, tile: Tile, natural: Floats, totals: Floats, counts: Floats) -> Floats:
+    reward, cost = score.terms(tile.predictor.response, natural, natural.dtype == np.float64)
+    # Problem by problem, huge log-odds cancel exactly; summed first, they would not.
+    gained = totals * reward
+    each = (gained[..., 0] if gained.shape[-1] == 1 else gained.sum(axis=-1)) - counts * cost
+    return np.asarray(each.sum(axis=1))
+
+
+def _dot(left: Floats, right: Floats) -> Floats:
+    return np.asarray(np.einsum("rnc,rnc->r", left, right))

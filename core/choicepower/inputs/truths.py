@@ -1,0 +1,72 @@
+"""The true parameters of simulated people: from the prior, a factorial grid or a table."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from choicepower.errors import InputError
+from choicepower.execution.chunks import stream
+from choicepower.inputs.parameter_tables import read_parameter_table
+from choicepower.inputs.setup import Setup, checked_integer, checked_values
+from choicepower.inputs.tables import TableSource
+from choicepower.interfaces.arrays import Arrays, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Truths:
+    """Distinct parameter vectors. Person i has vector i // repeats."""
+
+    vectors: Arrays
+    repeats: int
+    source: str
+    random: bool
+
+    def __len__(self) -> int:
+        return len(next(iter(self.vectors.values()))) * self.repeats
+
+    def of(self, people: Indices) -> Arrays:
+        return {name: values[people // self.repeats] for name, values in self.vectors.items()}
+
+
+def make_truths(
+    setup: Setup,
+    people: int | None,
+    grid: Mapping[str, Iterable[float]] | None,
+    truths: TableSource | None,
+    repeats: int,
+    *,
+    default: int,
+    most: int,
+) -> Truths:
+    if (people is not None) + bool(grid) + (truths is not None) > 1:
+        raise InputError("Give only one of people, grid and truths.")
+    rng = stream(setup.seed, "truths")
+    repeats = checked_integer("repeats", repeats, 1, most)
+
+    def refuse_if_many(vectors: int) -> None:
+        if vectors * repeats > most:
+            raise InputError(
+                f"{vectors * repeats:,} simulated people are over the limit of {most:,} for this "
+                "set. Use fewer."
+            )
+
+    if truths is not None:
+        given, source = read_parameter_table(truths, setup.model.parameters), "a table"
+        refuse_if_many(len(next(iter(given.values()))))
+    elif grid:
+        levels = {name: checked_values(name, values) for name, values in grid.items()}
+        refuse_if_many(math.prod(map(len, levels.values())))
+        for end in (min, max):
+            setup.holding({name: end(values) for name, values in levels.items()})
+        mesh = np.meshgrid(*levels.values(), indexing="ij")
+        given, source = dict(zip(levels, map(np.ravel, mesh), strict=True)), "a factorial grid"
+    else:
+        count = default if people is None else checked_integer("people", people, 1, 2**63)
+        refuse_if_many(count)
+        return Truths(setup.true.sample(count, rng), repeats, "the prior", random=True)
+    drawn = setup.true.sample(len(next(iter(given.values()))), rng)
+    if absent := [name for name in setup.true.varying if name not in given]:
+        source += f", with {', '.join(absent)} from the prior"
+    return Truths({**drawn, **given}, repeats, source, random=bool(absent))

@@ -1,0 +1,88 @@
+"""The plots of fits and recovery studies."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from choicepower.results.plots import COLOURS, style
+
+if TYPE_CHECKING:
+    from choicepower.results.fit import Fit
+    from choicepower.results.recovery import Recovery
+
+MOST_POINTS = 4000
+MOST_LABELS = 8
+
+
+@style()
+def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
+    table, names = result.to_frame(), list(result.method.bounds)
+    figure, panels = _panels(names)
+    for name, axes in panels:
+        rows = table.dropna(subset=name).sort_values(name)
+        if rows.empty:
+            _say_why_empty(axes, table[f"{name}_flags"].iloc[0])
+            continue
+        places, colours = (
+            np.arange(len(rows)) + 1,
+            np.where(rows[f"{name}_flags"] == "", *COLOURS[:2]),
+        )
+        axes.vlines(places, rows[f"{name}_low"], rows[f"{name}_high"], colours.tolist(), alpha=0.35)
+        axes.scatter(places, rows[name], 12, colours)
+        axes.set_xlabel("in order of size")
+        if len(rows) <= MOST_LABELS:
+            axes.set(xticks=places, xticklabels=rows["participant"], xlim=(0.5, len(rows) + 0.5))
+        if name in logarithmic and (rows[name] > 0).all():
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter("{x:g}" if np.ptp(np.log10(axes.get_ylim())) < 1 else "")
+    marks = [Line2D([], [], color=colour, marker="o", markersize=4) for colour in COLOURS[:2]]
+    labels = [f"estimate and {100 * result.method.level:g}% interval", "weak, or at a bound"]
+    figure.legend(marks, labels, loc="outside lower left", ncols=2, frameon=False)
+    figure.suptitle(f"{result.data}: {result.settings.model} by {result.method.estimator}")
+    return figure
+
+
+@style()
+def plot_recovery(result: "Recovery") -> Figure:
+    table = result.to_frame("fit")
+    table = table.sample(min(len(table), MOST_POINTS), random_state=0)
+    figure, panels = _panels(list(result.parameters))
+    for name, axes in panels:
+        each, true = result.parameters[name], table[f"true_{name}"]
+        if each.flag:
+            _say_why_empty(axes, each.flag)
+            continue
+        # Truths on a grid are spread sideways, so that their clouds can be seen.
+        levels = np.unique(true)
+        gap = np.diff(levels).min() if 1 < len(levels) <= 25 else 0
+        shown = true + np.random.default_rng(0).uniform(-0.2, 0.2, len(true)) * gap
+        opacity = min(1, max(0.12, 12 / math.sqrt(len(table))))
+        axes.scatter(
+            shown, table[name], 7, COLOURS[0], alpha=opacity, linewidths=0, rasterized=True
+        )
+        axes.axline((levels[0], levels[0]), slope=1, color="0.2", linewidth=1)
+        axes.set(xlabel="true (jittered)" if gap else "true", ylabel="estimated")
+        axes.set_title(f"{name}: RMSE {each.rmse:.2g}")
+    sample = f", {len(table):,} shown" if len(table) < result.fits else ""
+    figure.suptitle(f"{result.set}: {result.fits:,} fits by {result.method.estimator}{sample}")
+    return figure
+
+
+def _panels(names: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:
+    rows = math.ceil(len(names) / 5)
+    columns = math.ceil(len(names) / rows)
+    figure = plt.figure(figsize=(max(3.1 * columns, 6), 0.7 + 2.9 * rows))
+    panels = [figure.add_subplot(rows, columns, k, title=name) for k, name in enumerate(names, 1)]
+    return figure, zip(names, panels, strict=True)
+
+
+def _say_why_empty(axes: Axes, reason: str) -> None:
+    axes.text(0.5, 0.5, reason, ha="center", color="0.4", transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[])

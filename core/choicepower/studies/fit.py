@@ -1,0 +1,152 @@
+"""Estimating a model's parameters from participants' choices."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from immutabledict import immutabledict
+
+from choicepower.errors import InputError
+from choicepower.execution.workers import start_workers
+from choicepower.fitting.estimation import Estimated
+from choicepower.fitting.fits import FitJob
+from choicepower.inputs.choices import Choices, ChoiceSource, read_choices
+from choicepower.inputs.search import (
+    DEFAULT_LEVEL,
+    Bounds,
+    EstimatorSource,
+    checked_level,
+    make_search,
+)
+from choicepower.inputs.setup import ModelSource, checked_integer, make_setup
+from choicepower.interfaces.estimator import Estimator
+from choicepower.registry.discovery import installed
+from choicepower.results.fit import Fit
+from choicepower.results.fitted_units import fitted_units, population_summary
+from choicepower.results.method import Method, fitting_settings
+
+POPULATION_ESTIMATOR = "hierarchical"
+PEOPLE_A_POPULATION = 16
+
+
+def fit(
+    choices: ChoiceSource,
+    model: ModelSource = "cpt",
+    *,
+    estimator: EstimatorSource = "mle",
+    by: str | Sequence[str] | None = None,
+    pooled: bool = False,
+    option: Mapping[str, object] | None = None,
+    bounds: Bounds | None = None,
+    fix: Mapping[str, float] | None = None,
+    prior: object = None,
+    level: float = DEFAULT_LEVEL,
+    folds: int = 5,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = False,
+) -> Fit:
+    """Fit a model to each participant's choices, to groups of them, or to all.
+
+    Args:
+        choices: A file, a DataFrame, a simulation, or a registered set that comes with choices.
+        estimator: A registered `NAME` or `NAME:KEY=VALUE`, or an `Estimator` class or instance.
+        by: The columns that define who gets one estimate; by default `participant`.
+        pooled: One estimate from everyone's choices.
+        bounds: `{name: (low, high)}`, in place of the model's wide bounds.
+        prior: For an estimator that uses one. Other parameters are flat on their search scale.
+        level: The coverage of the intervals.
+        folds: For the cross-validated accuracy; 0 skips it.
+
+    See `screen` for the other arguments.
+    """
+    setup = make_setup(model, option, prior, fix=fix, floor=0, seed=seed, jobs=jobs)
+    method = installed().estimators.create(estimator)
+    if not method.uses_prior and setup.given & set(setup.free):
+        raise InputError(f"{method.name} uses no prior. Give bounds, or an estimator that does.")
+    level, folds = checked_level(level), checked_integer("folds", folds, 0, 100)
+    if folds == 1:
+        raise InputError("folds must be at least 2, or 0 to skip cross-validation.")
+    data = read_choices(choices, setup.model.kind)
+    columns = _unit_columns(data, by, pooled)
+    labels, unit = data.groups(columns)
+    search = make_search(setup, data.problems, bounds, setup.given)
+    job = FitJob(search, data.problems, unit, data.problem, data.chosen, level, setup.seed)
+    with start_workers(setup.jobs, progress) as workers:
+        found, goodness = job.run(method, folds, workers)
+    participants = fitted_units(labels, job, found, goodness)
+    answers = float(data.chosen.sum())
+    totals: dict[str, Any] = {
+        name: sum(getattr(each, name) or 0 for each in participants)
+        for name in ("missed", "deviance", "aic", "bic")
+    }
+    return Fit(
+        data=data.problems.name,
+        credit=data.problems.credit,
+        by=tuple(columns),
+        problems=len(data.problems),
+        choices=round(answers),
+        **totals,
+        accuracy=float(goodness.correct.sum() / answers),
+        cv_accuracy=None if goodness.held_out is None else float(goodness.held_out.sum() / answers),
+        folds=folds,
+        participants=participants,
+        population=immutabledict(population_summary(list(search.box.ranges), found, level)),
+        method=Method.of(method, search, level),
+        notes=tuple(_notes(method, data, columns)),
+        settings=fitting_settings(setup, search),
+        _model=setup.model,
+        _draws=partial(_population_draws, job, found, setup.jobs, progress),
+    )
+
+
+def _unit_columns(data: Choices, by: str | Sequence[str] | None, pooled: bool) -> list[str]:
+    if by and pooled:
+        raise InputError("Give by or pooled, not both.")
+    if by:
+        return [name.strip() for name in by.split(",")] if isinstance(by, str) else list(by)
+    if pooled or "participant" in data.table.cells:
+        return [] if pooled else ["participant"]
+    if "choice" in data.table.cells and len(data.problem) > 3 * len(data.problems):
+        raise InputError(
+            f"{data.table.source} has no column participant, yet its problems recur. Name the "
+            "column that tells people apart with --by, or fit everyone together with --pooled."
+        )
+    return []
+
+
+def _notes(estimator: Estimator, data: Choices, columns: Sequence[str]) -> Iterator[str]:
+    if not estimator.maximises_likelihood:
+        yield (
+            "Deviance, AIC and BIC are taken at these estimates, which do not maximise the "
+            "likelihood. Compare models under an estimator that does."
+        )
+    named = [column.lower() for column in columns]
+    if "participant" not in named and (
+        "participant" in data.table.cells or "choice" not in data.table.cells
+    ):
+        yield (
+            "Pooled choices are taken as one person's. If people differ, the intervals are too "
+            "narrow, and choices look noisier than any one person's."
+        )
+
+
+def _population_draws(
+    job: FitJob, found: Estimated, jobs: int | None, progress: bool
+) -> pd.DataFrame:
+    if found.population is None:
+        with start_workers(jobs, progress) as workers:
+            found, _ = job.run(installed().estimators.create(POPULATION_ESTIMATOR), 0, workers)
+    assert found.population is not None
+    people = found.population[:, :PEOPLE_A_POPULATION].reshape(-1, len(job.search.box))
+    columns = zip(job.search.box.ranges, people.T, np.all(found.hidden, axis=0), strict=True)
+    if found.converged.mean() < 0.5:
+        raise InputError(
+            "The estimate of the population did not converge. Fit with the estimator "
+            f"{POPULATION_ESTIMATOR}:draws=10000, or fix a parameter that the data barely see."
+        )
+    return pd.DataFrame(
+        {name: x for name, x, hidden in columns if not hidden} | {**job.search.fixed}
+    )

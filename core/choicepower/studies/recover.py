@@ -1,0 +1,163 @@
+"""Simulating people with known parameters, and recovering those from their answers."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+from immutabledict import immutabledict
+
+from choicepower.execution.chunks import even_chunks, stream
+from choicepower.execution.workers import Workers, start_workers
+from choicepower.fitting.designs import largest_block
+from choicepower.fitting.estimation import Estimated, estimate
+from choicepower.fitting.likelihood import BlockLikelihood
+from choicepower.fitting.simulation import simulate_block
+from choicepower.inputs.problems import SetSource, resolve_problems
+from choicepower.inputs.search import (
+    DEFAULT_LEVEL,
+    Bounds,
+    EstimatorSource,
+    Search,
+    checked_level,
+    make_search,
+)
+from choicepower.inputs.setup import ModelSource, checked_scale, make_setup
+from choicepower.inputs.tables import MAX_ROWS, TableSource
+from choicepower.inputs.truths import Truths, make_truths
+from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.problems import Problems
+from choicepower.registry.discovery import installed
+from choicepower.results.base import Settings
+from choicepower.results.method import Method
+from choicepower.results.recovery import Recovery, summarise_recovery
+from choicepower.results.simulation import Simulation
+
+MAX_FITS = 2_000_000
+MAX_JOINT_ANSWERS = 20_000_000
+
+
+def simulate(
+    problems: SetSource,
+    model: ModelSource = "cpt",
+    *,
+    people: int | None = None,
+    grid: Mapping[str, Iterable[float]] | None = None,
+    truths: TableSource | None = None,
+    repeats: int = 1,
+    option: Mapping[str, object] | None = None,
+    prior: object = None,
+    fix: Mapping[str, float] | None = None,
+    scale: float = 1.0,
+    seed: int = 0,
+) -> Simulation:
+    """Simulated people who each answer every problem once.
+
+    Args:
+        people: How many true vectors to draw from the prior; by default 30.
+        grid: Instead, every combination of `{name: values}`.
+        truths: Instead, a file or DataFrame with a column per parameter.
+        repeats: People for each true vector.
+
+    Parameters that a grid or table leaves out come from the prior. See `screen` for the rest.
+    """
+    setup = make_setup(model, option, prior, fix=fix, floor=0, seed=seed)
+    scale = checked_scale(scale)
+    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
+    true = make_truths(
+        setup, people, grid, truths, repeats, default=30, most=MAX_ROWS // len(scaled)
+    )
+    everyone = slice(0, len(true))
+    block = simulate_block(setup.model, scaled, true, everyone, stream(setup.seed, "answers"))
+    options = setup.model.response.option_statistics
+    return Simulation(
+        set=scaled.name,
+        credit=scaled.credit,
+        problems=len(scaled),
+        scale=scale,
+        people=len(true),
+        source=true.source,
+        settings=Settings.of(setup),
+        _problems=scaled,
+        _truths=immutabledict(true.of(block.units)),
+        _chosen=(block.totals @ options.T).argmax(axis=-1),
+    )
+
+
+def recover(
+    problems: SetSource,
+    model: ModelSource = "cpt",
+    *,
+    people: int | None = None,
+    grid: Mapping[str, Iterable[float]] | None = None,
+    truths: TableSource | None = None,
+    repeats: int = 1,
+    estimator: EstimatorSource = "mle",
+    option: Mapping[str, object] | None = None,
+    prior: object = None,
+    bounds: Bounds | None = None,
+    fix: Mapping[str, float] | None = None,
+    scale: float = 1.0,
+    level: float = DEFAULT_LEVEL,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = False,
+) -> Recovery:
+    """Simulate people, fit each, and measure how far the estimates fall from the truth.
+
+    By default 1,000 people come from the prior, and fits stay within its support. See `simulate`,
+    `fit` and `screen` for the arguments.
+    """
+    setup = make_setup(model, option, prior, fix=fix, floor=0, seed=seed, jobs=jobs)
+    method, level = installed().estimators.create(estimator), checked_level(level)
+    scale = checked_scale(scale)
+    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
+    search = make_search(setup, scaled, bounds, setup.free)
+    most = MAX_FITS if method.batch else MAX_JOINT_ANSWERS // len(scaled)
+    true = make_truths(setup, people, grid, truths, repeats, default=1000, most=most)
+    size = largest_block(len(scaled), method.batch) if method.batch else len(true)
+    with start_workers(setup.jobs, progress) as workers:
+        study = partial(_recover_some, search, scaled, true, method, level, setup.seed, workers)
+        tasks = [partial(study, chunk) for chunk in even_chunks(len(true), size)]
+        found = Estimated.joined(workers.run("Recovering", tasks))
+    return Recovery(
+        set=scaled.name,
+        credit=scaled.credit,
+        problems=len(scaled),
+        scale=scale,
+        fits=len(true),
+        repeats=true.repeats,
+        source=true.source,
+        **summarise_recovery(list(search.box.ranges), true, found),
+        method=Method.of(method, search, level),
+        notes=tuple(_notes(search, true, found)),
+        settings=Settings.of(setup),
+    )
+
+
+def _recover_some(
+    search: Search,
+    problems: Problems,
+    truths: Truths,
+    estimator: Estimator,
+    level: float,
+    seed: int,
+    workers: Workers,
+    people: slice,
+) -> Estimated:
+    block = simulate_block(
+        search.model, problems, truths, people, stream(seed, "answers", people.start)
+    )
+    likelihood = BlockLikelihood(search, problems, [block], workers.track, simulated=True)
+    return estimate(estimator, likelihood, level, stream(seed, "fit", people.start))
+
+
+def _notes(search: Search, truths: Truths, found: Estimated) -> Iterator[str]:
+    for name, each in search.box.ranges.items():
+        values = truths.vectors[name]
+        if outside := np.mean((values < each.low) | (values > each.high)):
+            yield f"{outside:.1%} of the true {name} lie outside its bounds, beyond any estimate."
+    for name, value in search.fixed.items():
+        if (truths.vectors[name] != value).any():
+            yield f"The fits hold {name} at {value:g}, while its true values differ from that."
+    if failed := int((~found.converged).sum()):
+        yield f"{failed:,} of the fits did not converge. They are included in the figures."

@@ -1,0 +1,60 @@
+"""Fitting by the Brier score, a proper rule under which one surprising choice costs little."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+import choicepower as cp
+from choicepower_plugins.estimators.search import maximise
+from choicepower_plugins.estimators.wald import inverse, wald_estimates
+
+
+@dataclass(frozen=True)
+class BrierScore(cp.Score):
+    """Minus half the squared distance between an answer and its expectation, up to a constant.
+
+    With `variance`, the gradient's variance takes the place of the curvature.
+    """
+
+    variance: bool = False
+
+    def terms(
+        self, response: cp.Response, natural: cp.Floats, exact: bool
+    ) -> tuple[cp.Floats, cp.Floats]:
+        mean = response.mean(natural, exact=exact)
+        return mean, np.square(mean).sum(axis=-1) / 2
+
+    def slopes(
+        self,
+        response: cp.Response,
+        natural: cp.Floats,
+        totals: cp.Floats,
+        counts: cp.Floats,
+        exact: bool,
+    ) -> tuple[cp.Floats, Callable[[cp.Floats], cp.Floats]]:
+        mean, counts = response.mean(natural, exact=exact), counts[..., None]
+        once, counted = response.information(mean), response.information(mean, counts)
+
+        def curve(slopes: cp.Floats) -> cp.Floats:
+            return counted(once(once(slopes) if self.variance else slopes))
+
+        return once(totals - counts * mean), curve
+
+
+@dataclass(frozen=True)
+class Brier(cp.Estimator):
+    name = "brier"
+    batch = 4096
+    score = BrierScore()
+
+    def estimate(
+        self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator
+    ) -> cp.Estimates:
+        summit = maximise(likelihood, self.score)
+        units = np.arange(likelihood.units)
+        variance = likelihood.local(summit.points, units, BrierScore(variance=True)).curvature
+        # The sandwich, as the inverse of an information, so that a flat score gives a wide error.
+        curvature = summit.at.curvature
+        covariance = inverse(curvature @ inverse(variance) @ curvature)
+        return wald_estimates(likelihood.box, summit.points, covariance, summit.converged, level)

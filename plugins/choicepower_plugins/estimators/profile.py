@@ -1,0 +1,74 @@
+"""Profile-likelihood intervals: how far a parameter can move while the others make up for it."""
+
+import numpy as np
+
+import choicepower as cp
+from choicepower_plugins.estimators.climbing import Summit, climb
+from choicepower_plugins.estimators.wald import critical_value, inverse
+
+ROUNDS = 20
+PRECISION = 0.005
+"""On the scale of standard errors."""
+
+
+def profile_intervals(likelihood: cp.Likelihood, summit: Summit, level: float) -> cp.Floats:
+    """Walks outwards from the estimate, then closes in on the crossing, for all ends at once."""
+    shape = (likelihood.units, len(likelihood.box), 2)
+    unit, parameter, side = np.indices(shape).reshape(3, -1)
+    sign, critical, ends = 2 * side - 1, critical_value(level), np.arange(len(unit))
+    origin = summit.points[unit, parameter]
+    room = np.where(side, 1 - origin, origin)
+    covariance = inverse(summit.at.curvature)[unit, parameter]
+    variance = covariance[ends, parameter]
+    # The others start where the curvature, and later the path so far, says they will go.
+    drift = np.clip(sign[:, None] * covariance / variance[:, None], -20, 20)
+    inside, outside = np.zeros((2, len(unit))), np.full((2, len(unit)), np.inf)
+    last_inside = summit.points[unit]
+    distance = np.minimum(np.minimum(critical * np.sqrt(np.abs(variance)), 0.1), room)
+    active = ends[room > 0]
+    for _ in range(ROUNDS):
+        if not len(active):
+            break
+        tried, owners = distance[active], unit[active]
+        frozen = np.eye(shape[1], dtype=bool)[parameter[active]]
+        ahead = last_inside[active] + drift[active] * (tried - inside[0, active])[:, None]
+        candidates = np.where(
+            frozen,
+            (origin[active] + sign[active] * tried)[:, None],
+            [ahead.clip(0, 1), last_inside[active]],
+        )
+        heights = likelihood.paired(
+            candidates.reshape(-1, shape[1]), np.tile(owners, 2), rough=True
+        )
+        found = climb(
+            lambda points, rows: likelihood.local(points, owners[rows], rough=True),  # noqa: B023
+            candidates[heights.reshape(2, -1).argmax(axis=0), np.arange(len(active))],
+            tolerance=1e-3,
+            damping=0.3,
+            most_steps=25,
+            frozen=frozen,
+        )
+        # The root of the drop in deviance is close to linear in the distance.
+        root = np.sqrt(2 * np.maximum(summit.at.value[owners] - found.at.value, 0))
+        within = root <= critical
+        went = active[within]
+        travelled = np.maximum(tried[within] - inside[0, went], 1e-12)[:, None]
+        drift[went] = (found.points[within] - last_inside[went]) / travelled
+        last_inside[went] = found.points[within]
+        inside[:, went] = tried[within], root[within]
+        outside[:, active[~within]] = tried[~within], root[~within]
+        done = (np.abs(root - critical) < PRECISION) | (within & (tried >= room[active]))
+        active = active[~done]
+        distance[active] = _next_distance(inside[:, active], outside[:, active], critical)
+        distance = np.minimum(distance, room)
+    points = np.clip(origin + sign * distance, 0, 1).reshape(shape)
+    return likelihood.box.values(points.swapaxes(1, 2)).swapaxes(1, 2)
+
+
+def _next_distance(inside: cp.Floats, outside: cp.Floats, critical: float) -> cp.Floats:
+    """Each is a distance and its root. Until the crossing is bracketed, at most double."""
+    (near, low), (far, high) = inside, outside
+    bracketed = np.isfinite(far)
+    share = np.clip((critical - low) / np.where(bracketed, high - low, 1), 0.1, 0.9)
+    outwards = near * np.clip(critical / np.maximum(low, 1e-9), 1.01, 2)
+    return np.asarray(np.where(bracketed, near + share * (far - near), outwards))

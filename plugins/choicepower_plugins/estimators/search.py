@@ -1,0 +1,74 @@
+"""Finding each unit's best point: a shared grid of starts, then climbs until they agree."""
+
+import numpy as np
+
+import choicepower as cp
+from choicepower_plugins.estimators.climbing import Summit, climb
+
+GRID = 2048
+ROUNDS = (1, 4, 16)
+ROUNDS_FOR_REAL_ANSWERS = (32, 64)
+"""Climbs in each round. A unit goes on to the next round while its best point is in doubt."""
+ROUGH_TOLERANCE = 5e-5
+TOLERANCE = 1e-4
+AGREEMENT = 0.005
+COARSE_GAIN = 4.0
+"""Gaining more than this for each climb shows a grid too coarse to have seen every hill."""
+PRIMES = [n for n in range(2, 132) if all(n % k for k in range(2, n))]
+
+
+def spread_points(count: int, dimensions: int) -> cp.Floats:
+    """Evenly spread points of the unit cube. scipy's Sobol takes longer to import than a fit."""
+    steps = np.sqrt(PRIMES[:dimensions])
+    points: cp.Floats = (0.5 + np.arange(count)[:, None] * steps) % 1
+    return points
+
+
+def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
+    # Some starts lie on the bounds, as many maxima do.
+    grid = np.clip(1.1 * spread_points(GRID, len(likelihood.box)) - 0.05, 0, 1)
+    # Sorted by orthant, parts of the grid are regions of the box, and their starts differ.
+    grid = grid[np.lexsort(grid.T > 0.5)]
+    scores = likelihood.crossed(grid, score, rough=True)
+    units = np.arange(likelihood.units)
+    best, heights = np.zeros((len(units), grid.shape[1])), np.full(len(units), -np.inf)
+    for climbs in ROUNDS if likelihood.simulated else ROUNDS_FOR_REAL_ANSWERS:
+        starts, start_scores = _take_starts(scores, units, climbs, grid)
+        owners = np.repeat(units, climbs)
+        summit = climb(
+            lambda points, rows: likelihood.local(points, owners[rows], score, rough=True),  # noqa: B023
+            grid[starts.ravel()],
+            tolerance=ROUGH_TOLERANCE,
+            damping=3.0,
+            most_steps=30,
+        )
+        reached = np.column_stack([summit.at.value.reshape(-1, climbs), heights[units]])
+        places = np.hstack([summit.points.reshape(len(units), climbs, -1), best[units, None]])
+        winners = reached.argmax(axis=1)
+        heights[units], best[units] = reached.max(axis=1), places[np.arange(len(units)), winners]
+        confirmed = (reached > heights[units, None] - AGREEMENT).sum(axis=1) >= min(climbs, 2)
+        coarse = heights[units] - start_scores.max(axis=1) > COARSE_GAIN * climbs
+        units = units[~confirmed | coarse]
+        if not len(units):
+            break
+    return climb(
+        lambda points, rows: likelihood.local(points, rows, score),
+        best,
+        tolerance=TOLERANCE,
+        damping=0.01,
+        most_steps=300,
+    )
+
+
+def _take_starts(
+    scores: cp.Floats, units: cp.Indices, count: int, grid: cp.Floats
+) -> tuple[cp.Indices, cp.Floats]:
+    """Each unit's best unused point in each of `count` parts of the grid."""
+    size = len(grid) // count
+    own = scores if len(units) == len(scores) else scores[units]
+    starts = own[:, : size * count].reshape(-1, count, size).argmax(axis=2) + size * np.arange(
+        count
+    )
+    found = scores[units[:, None], starts]
+    scores[units[:, None], starts] = -np.inf
+    return starts, found

@@ -1,0 +1,142 @@
+"""Table 3 and Figures 1 and 2 of Broomell & Bhatia (2014)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+import choicepower as cp
+from choicepower_plugins.reproductions import broomell_bhatia_printed as printed
+
+# Table 1's largest payment in dollars, over the largest nominal outcome.
+DOLLARS = {"Erev": 2.5 / 100, "Glöckner": 14 / 1000, "Stott": 9.25 / 40_000}
+SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+TRUTHS = {"alpha": SHARES, "gamma": SHARES, "lambda": (1, 3, 5, 7, 9), "epsilon": SHARES}
+BOUNDS = {"alpha": (0.1, 1.0), "gamma": (0.1, 1.0), "lambda": (1.0, 10.0), "epsilon": (0.1, 1.0)}
+PRIOR_RANGES = {"alpha": 1, "gamma": 1, "lambda": 9, "epsilon": 1}
+SCALES = (0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
+
+
+@dataclass(frozen=True)
+class BroomellBhatia(cp.Reproduction):
+    name = "broomell-bhatia"
+    citation = (
+        "Broomell & Bhatia (2014), Parameter recovery for decision modeling using choice data"
+    )
+
+    stott: str | None = None
+    """A file of Stott's (2006) 90 problems, in nominal pounds. They are not public."""
+    repeats: Annotated[int, Field(ge=2)] = 100
+
+    def run(self, **running: Any) -> cp.Findings:
+        sets = {
+            "Erev": cp.datasets.load("erev-2002"),
+            "Glöckner": cp.datasets.load("glockner-pachur-2012"),
+            **({"Stott": cp.read_problems(self.stott)} if self.stott else {}),
+        }
+        rows = [
+            (outcomes, name, measure, ours, error, _printed(measure, outcomes, name))
+            for outcomes in printed.OUTCOMES
+            for name, problems in sets.items()
+            for measure, ours, error in self._column(
+                problems, 1 if outcomes.startswith("nominal") else DOLLARS[name], running
+            )
+        ]
+        table = _table(rows, "outcomes", "set")
+        sweeps = {
+            "Figure 1": cp.compare(
+                sets, equate=1000, scale=SCALES, sweep={"epsilon": (0.5, 1, 2)}, **running
+            ),
+            "Figure 2": cp.compare(sets, equate=1000, scale=SCALES, **running),
+        }
+        return cp.Findings(
+            tables={
+                "Table 3": table,
+                "Correlations": _table(list(_correlations(table)), "of", "outcomes"),
+            },
+            curves={name: sweep.to_frame() for name, sweep in sweeps.items()},
+            figures={name: sweep.plot for name, sweep in sweeps.items()},
+            notes=tuple(self._notes(sets)),
+        )
+
+    def _column(
+        self, problems: cp.Problems, scale: float, running: dict[str, Any]
+    ) -> Iterator[tuple[str, float | None, float | None]]:
+        screened = cp.screen(problems, scale=scale, **running)
+        recovered = cp.recover(
+            problems, scale=scale, grid=TRUTHS, repeats=self.repeats, bounds=BOUNDS, **running
+        )
+        yield "MPD", screened.mpd, screened.mpd_error
+        yield "MPD/N", screened.mpd_per_n, screened.mpd_per_n_error
+        totals = screened.parameters
+        for label, figure, parameters in (
+            ("UPD", "upd", totals),
+            ("UPD/N", "upd", {name: each.per_n for name, each in totals.items()}),
+            ("effect", "effect_bits", totals),
+            ("d'", "d_prime", totals),
+            ("PRD", "prd", totals),
+            ("RMSE", "rmse_by_truth", recovered.parameters),
+        ):
+            for name, each in parameters.items():
+                yield f"{label} {name}", getattr(each, figure), getattr(each, f"{figure}_error")
+
+    def _notes(self, sets: dict[str, cp.Problems]) -> Iterator[str]:
+        yield (
+            "The discrimination measures hold probabilities in [0.001, 0.999]. The paper does not "
+            "mention such a floor, but its table reproduces only with it."
+        )
+        yield (
+            f"RMSE is averaged over 625 true vectors, with {self.repeats} people each. These fits "
+            "reach the maximum of the likelihood, which the paper's may not have."
+        )
+        if not self.stott:
+            yield (
+                "Stott's problems are not public; give them with --option stott=FILE. The paper's "
+                "correlations include them, so the second line of each is recomputed from its "
+                "Table 3 without them."
+            )
+        elif (size := (len(sets["Stott"]), sets["Stott"].largest_outcome)) != (90, 40_000):
+            yield (
+                f"The file given as Stott's has {size[0]} problems of up to {size[1]:g}, but the "
+                "paper's has 90 of up to 40000. Its columns are not comparable."
+            )
+        yield f"Problems: {'; '.join(filter(None, (each.credit for each in sets.values())))}."
+
+
+def _printed(measure: str, outcomes: str, name: str) -> float:
+    return printed.TABLE_3[measure][3 * printed.OUTCOMES.index(outcomes) + printed.SETS.index(name)]
+
+
+def _table(rows: list[tuple[Any, ...]], *labels: str) -> pd.DataFrame:
+    figures = ["ours", "error", "paper"]
+    table = pd.DataFrame(rows, columns=[*labels, "measure", *figures])
+    return table.astype(dict.fromkeys(figures, float))
+
+
+def correlate(table: pd.DataFrame, source: str) -> dict[str, float]:
+    """UPD against RMSE over the prior's range, across sets and the parameters that they see."""
+    from scipy import stats  # Slow to import.
+
+    wide = table.pivot_table(source, ["outcomes", "set"], "measure", dropna=False)
+    upd = np.concatenate([wide[f"UPD {name}"] for name in PRIOR_RANGES])
+    rmse = np.concatenate([wide[f"RMSE {name}"] / width for name, width in PRIOR_RANGES.items()])
+    seen = ~np.isnan(rmse)
+    return {
+        "Pearson r": float(stats.pearsonr(upd[seen], rmse[seen]).statistic),
+        "Kendall tau": float(stats.kendalltau(upd[seen], rmse[seen]).statistic),
+    }
+
+
+def _correlations(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    parts = [*(table[table["outcomes"] == outcomes] for outcomes in printed.OUTCOMES), table]
+    for place, (label, part) in enumerate(
+        zip(("incentive", "nominal", "both"), parts, strict=True)
+    ):
+        ours, theirs = correlate(part, "ours"), correlate(part, "paper")
+        for name, value in ours.items():
+            where = "UPD with normalised RMSE", label
+            yield *where, name, value, None, printed.CORRELATIONS[name][place]
+            yield *where, f"{name}, same sets", value, None, theirs[name]
