@@ -33,7 +33,10 @@ COMPARISON = pa.DataFrameSchema(
 FIT = pa.DataFrameSchema(
     {
         "participant": pa.Column(str),
-        **{name: finite_number(pa.Check.ge(0)) for name in ("deviance", "aic", "bic")},
+        **{
+            name: finite_number(pa.Check.ge(0), nullable=True)
+            for name in ("deviance", "aic", "bic")
+        },
         **{name: finite_number(_SHARE, nullable=True) for name in ("accuracy", "cv_accuracy")},
         ".*_se$": pa.Column(float, pa.Check.in_range(0, 1e300), nullable=True, regex=True),
     }

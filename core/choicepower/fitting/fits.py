@@ -11,6 +11,7 @@ from choicepower.execution.chunks import stream
 from choicepower.execution.workers import Workers
 from choicepower.fitting.designs import Block, into_blocks, into_tasks
 from choicepower.fitting.estimation import Estimated, estimate
+from choicepower.fitting.identifiability import identifiability
 from choicepower.fitting.likelihood import BlockLikelihood
 from choicepower.inputs.search import Search
 from choicepower.interfaces.arrays import Flags, Floats, Indices
@@ -45,7 +46,7 @@ class FitJob:
             self.unit, self.problem, totals, self.chosen.sum(axis=1), estimator.batch
         )
         shares = [
-            BlockLikelihood(self.search, self.problems, task, workers.track)
+            BlockLikelihood(self.search, self.problems, task, workers.track, thorough=True)
             for task in into_tasks(blocks, estimator.batch)
         ]
         tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
@@ -68,7 +69,12 @@ class FitJob:
         self, estimator: Estimator, share: BlockLikelihood, number: int
     ) -> tuple[Estimated, Floats]:
         found = estimate(estimator, share, self.level, stream(self.seed, "fit", number))
-        return found, np.array([_at(share, found.values, x) for x in (LOG_SCORE, CorrectChoices())])
+        scores = np.array([_at(share, found.values, x) for x in (LOG_SCORE, CorrectChoices())])
+        if estimator.score != LOG_SCORE:
+            # The likelihood is undefined if it needs a parameter that this score cannot see.
+            arbitrary = found.unseen & ~identifiability(share, LOG_SCORE).unseen
+            scores[0, arbitrary.any(axis=1)] = np.nan
+        return found, scores
 
     def _test(
         self, estimator: Estimator, share: BlockLikelihood, number: int, fold: int, folds: int
@@ -76,7 +82,7 @@ class FitJob:
         rng = stream(self.seed, "folds", number)
         left_out = [_dealt(block, folds, rng) == fold for block in share.blocks]
         train, test = (
-            replace(share, blocks=_masked(share.blocks, masks))
+            replace(share, blocks=_masked(share.blocks, masks), thorough=False)
             for masks in ([~mask for mask in left_out], left_out)
         )
         found = estimator.estimate(train, self.level, stream(self.seed, "fold", number, fold))

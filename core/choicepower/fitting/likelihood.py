@@ -12,7 +12,7 @@ from choicepower.execution.chunks import even_chunks
 from choicepower.fitting.designs import Block
 from choicepower.inputs.search import Search
 from choicepower.interfaces.arrays import Flags, Floats, Indices
-from choicepower.interfaces.box import Box
+from choicepower.interfaces.box import Box, Range
 from choicepower.interfaces.estimator import Local
 from choicepower.interfaces.problems import Problems
 from choicepower.interfaces.score import LOG_SCORE, Score
@@ -53,7 +53,7 @@ class BlockLikelihood:
     problems: Problems
     blocks: Sequence[Block]
     tracker: Callable[[str, int], Iterator[int]]
-    simulated: bool = False
+    thorough: bool
 
     @property
     def units(self) -> int:
@@ -66,6 +66,10 @@ class BlockLikelihood:
     @property
     def prior_dimensions(self) -> int:
         return self.search.prior.dimensions
+
+    @property
+    def flat_priors(self) -> Flags:
+        return np.array([isinstance(prior, Range) for prior in self.search.prior.priors.values()])
 
     def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
         drawn = self.search.prior.draw(unit)

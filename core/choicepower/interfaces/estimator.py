@@ -34,11 +34,15 @@ class Likelihood(Protocol):
     def box(self) -> Box: ...
 
     @property
-    def simulated(self) -> bool:
-        """Whether the model itself made the answers. Real people's likelihoods have more hills."""
+    def thorough(self) -> bool:
+        """Whether each estimate will be reported, as in a fit, or only averaged over."""
 
     @property
     def prior_dimensions(self) -> int: ...
+
+    @property
+    def flat_priors(self) -> Flags:
+        """The parameters whose prior is just flat on the box, for want of another."""
 
     def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
         """Draws from the prior, given uniform numbers, and which of them are within the bounds."""

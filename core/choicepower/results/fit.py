@@ -34,9 +34,9 @@ class Fit(Result):
     problems: int
     choices: int
     missed: int
-    deviance: float
-    aic: float
-    bic: float
+    deviance: float | None
+    aic: float | None
+    bic: float | None
     accuracy: float
     cv_accuracy: float | None
     folds: int

@@ -37,7 +37,7 @@ def describe_fit(result: "Fit") -> RenderableType:
         else f", {result.cv_accuracy:.1%} under {result.folds}-fold cross-validation"
     )
     totals = (
-        f"Deviance {result.deviance:.2f}, AIC {result.aic:.2f}, BIC {result.bic:.2f}.\n"
+        f"Deviance {_fixed(result.deviance)}, AIC {_fixed(result.aic)}, BIC {_fixed(result.bic)}.\n"
         f"Choices predicted: {result.accuracy:.1%}{held_out}.\n"
     )
     more = [f"{len(units) - MOST_ROWS:,} more rows are in --json and --out."] * (
@@ -74,7 +74,7 @@ def _many(result: "Fit", names: list[str]) -> RenderableType:
         [
             unit.participant,
             *(_estimate(unit, name, with_error=True) for name in names),
-            f"{unit.deviance:.1f}",
+            _fixed(unit.deviance),
         ]
         for unit in units[:MOST_ROWS]
     ]
@@ -122,6 +122,10 @@ def _estimate(unit: FittedUnit, name: str, with_error: bool = False) -> str:
 
 def _number(value: float | None) -> str:
     return text.UNDEFINED if value is None else f"{value:.3g}"
+
+
+def _fixed(value: float | None) -> str:
+    return text.UNDEFINED if value is None else f"{value:.2f}"
 
 
 def _range(ends: tuple[float, float] | None) -> str:

@@ -13,6 +13,7 @@ from choicepower.fitting.fits import FitJob, Goodness
 from choicepower.inputs.population import Population
 from choicepower.inputs.search import Search
 from choicepower.interfaces.arrays import Flags, Floats
+from choicepower.results.base import plain
 
 WEAK_RATIO = 10
 WEAK_SHARE = 0.5
@@ -37,9 +38,9 @@ class FittedUnit:
     flags: Mapping[str, tuple[str, ...]]
     warnings: tuple[str, ...]
     converged: bool
-    deviance: float
-    aic: float
-    bic: float
+    deviance: float | None
+    aic: float | None
+    bic: float | None
     accuracy: float | None
     cv_accuracy: float | None
 
@@ -94,9 +95,9 @@ def fitted_units(
             flags=immutabledict({x: _raised(flags, row, k) for k, x in enumerate(names)}),
             warnings=_raised(warnings, row),
             converged=bool(found.converged[row]),
-            deviance=float(goodness.deviance[row]),
-            aic=float(goodness.deviance[row] + 2 * found.rank[row]),
-            bic=float(goodness.deviance[row] + math.log(answers[row] or 1) * found.rank[row]),
+            deviance=plain(goodness.deviance[row]),
+            aic=plain(goodness.deviance[row] + 2 * found.rank[row]),
+            bic=plain(goodness.deviance[row] + math.log(answers[row] or 1) * found.rank[row]),
             accuracy=share(goodness.correct, row),
             cv_accuracy=share(goodness.held_out, row),
         )

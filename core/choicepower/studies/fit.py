@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from choicepower.inputs.search import (
 from choicepower.inputs.setup import ModelSource, checked_integer, make_setup
 from choicepower.interfaces.estimator import Estimator
 from choicepower.registry.discovery import installed
+from choicepower.results.base import scalars
 from choicepower.results.fit import Fit
 from choicepower.results.fitted_units import fitted_units, population_summary
 from choicepower.results.method import Method, fitting_settings
@@ -78,16 +78,19 @@ def fit(
         found, goodness = job.run(method, folds, workers)
     participants = fitted_units(labels, job, found, goodness)
     answers = float(data.chosen.sum())
-    totals: dict[str, Any] = {
-        name: sum(getattr(each, name) or 0 for each in participants)
-        for name in ("missed", "deviance", "aic", "bic")
-    }
+    totals = scalars(
+        {
+            name: np.array([getattr(each, name) for each in participants], float).sum()
+            for name in ("deviance", "aic", "bic")
+        }
+    )
     return Fit(
         data=data.problems.name,
         credit=data.problems.credit,
         by=tuple(columns),
         problems=len(data.problems),
         choices=round(answers),
+        missed=sum(each.missed for each in participants),
         **totals,
         accuracy=float(goodness.correct.sum() / answers),
         cv_accuracy=None if goodness.held_out is None else float(goodness.held_out.sum() / answers),
@@ -120,8 +123,8 @@ def _unit_columns(data: Choices, by: str | Sequence[str] | None, pooled: bool) -
 def _notes(estimator: Estimator, data: Choices, columns: Sequence[str]) -> Iterator[str]:
     if not estimator.maximises_likelihood:
         yield (
-            "Deviance, AIC and BIC are taken at these estimates, which do not maximise the "
-            "likelihood. Compare models under an estimator that does."
+            "These estimates do not maximise the likelihood. To compare models by deviance, AIC "
+            "or BIC, use an estimator that does."
         )
     named = [column.lower() for column in columns]
     if "participant" not in named and (

@@ -147,7 +147,9 @@ def _recover_some(
     block = simulate_block(
         search.model, problems, truths, people, stream(seed, "answers", people.start)
     )
-    likelihood = BlockLikelihood(search, problems, [block], workers.track, simulated=True)
+    # Slips average out over separate fits, but not within one fit of everyone.
+    thorough = estimator.batch is None
+    likelihood = BlockLikelihood(search, problems, [block], workers.track, thorough)
     return estimate(estimator, likelihood, level, stream(seed, "fit", people.start))
 
 

@@ -45,7 +45,10 @@ class Bayes(cp.Estimator):
         path, fits = _walk(likelihood, units, cloud, np.ones(len(units)), STEPS_AT_END, rng)
         between = path.reshape(len(units), STEPS_AT_END, CHAINS, -1).mean(axis=1).var(axis=1)
         mixed = (between <= STUCK * path.var(axis=1)).all(axis=1)
-        mean, errors, intervals = summarise(_values(likelihood, path), level)
+        box, values = likelihood.box, _values(likelihood, path)
+        mean, errors, intervals = summarise(values, level)
+        # Under a prior that is flat over many decades, the plain mean would be all tail.
+        mean = np.where(likelihood.flat_priors, box.values(box.points(values).mean(axis=1)), mean)
         modes = _modes(likelihood, path, fits, cloud.shape, rng)
         return cp.Estimates(mean, errors, intervals, arrived & mixed, modes)
 

@@ -6,7 +6,7 @@ deviations half-t and correlations uniform. Several Metropolis-within-Gibbs chai
 """
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -16,9 +16,25 @@ from choicepower_plugins.estimators.population_chains import PopulationChains
 from choicepower_plugins.estimators.samples import expit, summarise
 
 FEWEST_UNITS, MOST_UNITS = 3, 20_000
-MOST_KEPT = 2e7
+KEPT, MOST_KEPT = 500, 1e7
+DOUBLINGS = 4
+MOST_WORK = 1e6
+"""Unasked, never add more steps than this over the number of people."""
 POPULATIONS = PEOPLE = 256
 MIXED = 1.1
+
+
+class Trace(NamedTuple):
+    """Arrays of (draws, chains, ...)."""
+
+    people: cp.Floats
+    means: cp.Floats
+    covariances: cp.Floats
+
+    def converged(self) -> cp.Flags:
+        spreads = np.sqrt(np.diagonal(self.covariances, axis1=2, axis2=3))
+        population = max(_r_hat(self.means).max(), _r_hat(spreads).max())
+        return np.asarray(np.maximum(_r_hat(self.people).max(axis=-1), population) < MIXED)
 
 
 @dataclass(frozen=True)
@@ -27,7 +43,7 @@ class Hierarchical(cp.Estimator):
     batch = None
 
     draws: Annotated[int, Field(ge=100, le=1_000_000)] = 1000
-    """Per chain, after half as many to warm up."""
+    """Per chain, after half as many to warm up. Doubled a few times while chains disagree."""
 
     def estimate(
         self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator
@@ -38,26 +54,32 @@ class Hierarchical(cp.Estimator):
                 f"A population is estimated from {FEWEST_UNITS} to {MOST_UNITS:,} people, "
                 f"not {units:,}. Use another estimator."
             )
-        count = 4 if units <= 250 else 2
-        chains = PopulationChains(likelihood, count, rng)
+        chains = PopulationChains(likelihood, 4 if units <= 250 else 2, rng)
         for step in likelihood.track("Warming up", self.draws // 2):
             chains.advance(step, adapting=True)
-        every = int(np.ceil(self.draws * count * units * len(box) / MOST_KEPT))
-        people, means, roots = [], [], []
-        for step in likelihood.track("Sampling", self.draws):
-            chains.advance(step, adapting=False)
-            if step % every == 0:
-                people.append(chains.people.astype(np.float32))
-                means.append(chains.mean.copy())
-                roots.append(np.linalg.cholesky(np.linalg.inv(chains.precision)))
-        logits = np.array(people)
-        converged = np.maximum(_r_hat(logits).max(axis=-1), _r_hat(np.array(means)).max()) < MIXED
-        samples = box.values(expit(logits.reshape(-1, units, len(box)).astype(float)))
-        population = _population(np.concatenate(means), np.concatenate(roots), rng)
+        trace = _sample(chains, likelihood, self.draws)
+        for doubling in range(DOUBLINGS if likelihood.thorough else 0):
+            more = self.draws << doubling
+            if trace.converged().all() or more * units > MOST_WORK:
+                break
+            later = _sample(chains, likelihood, more)
+            trace = Trace(*(np.concatenate(both)[::2] for both in zip(trace, later, strict=True)))
+        samples = box.values(expit(trace.people.reshape(-1, units, len(box)).astype(float)))
         values, errors, intervals = summarise(samples.swapaxes(0, 1), level)
-        return cp.Estimates(
-            values, errors, intervals, converged, None, box.values(expit(population))
-        )
+        population = box.values(expit(_population(trace, rng)))
+        return cp.Estimates(values, errors, intervals, trace.converged(), None, population)
+
+
+def _sample(chains: PopulationChains, likelihood: cp.Likelihood, steps: int) -> Trace:
+    """An equal number of evenly spaced states, however many steps are taken."""
+    every = steps / np.clip(MOST_KEPT // chains.people.size, 50, KEPT)
+    states: list[tuple[cp.Floats, ...]] = []
+    for step in likelihood.track("Sampling", steps):
+        chains.advance(step, adapting=False)
+        if step >= every * len(states):
+            covariance = np.linalg.inv(chains.precision)
+            states.append((chains.people.astype(np.float32), chains.mean.copy(), covariance))
+    return Trace(*map(np.array, zip(*states, strict=True)))
 
 
 def _r_hat(draws: cp.Floats) -> cp.Floats:
@@ -67,9 +89,10 @@ def _r_hat(draws: cp.Floats) -> cp.Floats:
     return np.asarray(np.sqrt(1 + halves.mean(axis=0).var(axis=0, ddof=1) / within))
 
 
-def _population(means: cp.Floats, roots: cp.Floats, rng: np.random.Generator) -> cp.Floats:
+def _population(trace: Trace, rng: np.random.Generator) -> cp.Floats:
+    means, covariances = (x.reshape(-1, *x.shape[2:]) for x in (trace.means, trace.covariances))
     chosen = np.linspace(0, len(means) - 1, POPULATIONS).astype(int)
     # Mirrored pairs put each population's median exactly at its mean.
     normal = rng.standard_normal((POPULATIONS, PEOPLE // 2, 1, means.shape[1])) * [[1], [-1]]
-    offsets = normal.reshape(POPULATIONS, PEOPLE, -1) @ roots[chosen].mT
+    offsets = normal.reshape(POPULATIONS, PEOPLE, -1) @ np.linalg.cholesky(covariances[chosen]).mT
     return np.asarray(means[chosen, None] + offsets)

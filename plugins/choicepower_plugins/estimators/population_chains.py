@@ -1,5 +1,7 @@
 """The Markov chains of the hierarchical estimator."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 import choicepower as cp
@@ -10,6 +12,21 @@ MEAN_PRECISION = 1 / 1.7**2
 FREEDOM = 2
 DEVIATION_SCALE = 1.0
 REFRESH = 25
+
+
+class Guess(NamedTuple):
+    """A normal approximation to each person's posterior in a given population. It only shapes
+    proposals. `root` is the Cholesky factor of its precision."""
+
+    centre: cp.Floats
+    root: cp.Floats
+    shape: cp.Floats
+
+    def scores(self, people: cp.Floats) -> cp.Floats:
+        return np.asarray(np.vecmat(people - self.centre, self.root))
+
+    def people(self, scores: cp.Floats) -> cp.Floats:
+        return np.asarray(self.centre + np.matvec(self.shape, scores))
 
 
 class PopulationChains:
@@ -24,19 +41,17 @@ class PopulationChains:
         self.people += rng.normal(0, 0.01, self.people.shape)
         self.mean = self.people.mean(axis=1)
         self.precision = np.tile(np.eye(count), (chains, 1, 1))
-        self._scales = np.ones((chains, count))
-        self._log_steps = np.full((2, count), -2.0)
         self._fits = self._fits_at(self.people)
         self._recent = [self.people]
 
     def advance(self, step: int, adapting: bool) -> None:
         if adapting and step % REFRESH == 0:
-            self._approximate_likelihoods(np.mean(self._recent, axis=(0, 1)))
+            self._adapt(np.mean(self._recent, axis=(0, 1)))
             self._recent = []
         self._draw_population()
-        self._move_people(independently=step % 2 == 0)
-        stretching, parameter = divmod(step % self._log_steps.size, self.mean.shape[1])
-        self._move_everyone(stretching, parameter, adapting)
+        guess = self._guess(self.mean, self.precision)
+        self._move_people(guess, independently=step % 3 > 0)
+        self._move_everyone(guess, step % (self.mean.shape[1] + 1))
         if adapting:
             self._recent.append(self.people)
 
@@ -45,72 +60,96 @@ class PopulationChains:
         points, owners = expit(logits.reshape(-1, count)), np.tile(np.arange(units), chains)
         return self._likelihood.paired(points, owners, rough=True).reshape(chains, units)
 
-    def _approximate_likelihoods(self, centres: cp.Floats) -> None:
-        """A normal approximation for each person. It only shapes proposals."""
-        points = expit(centres)
+    def _adapt(self, centres: cp.Floats) -> None:
+        points, identity = expit(centres), np.eye(centres.shape[1])
         at = self._likelihood.local(points, np.arange(len(points)))
         slope = points * (1 - points)
-        self._curvature = at.curvature * slope[:, :, None] * slope[:, None, :]
+        # A little extra keeps factorisations safe when the curvature is huge and singular.
+        self._curvature = at.curvature * slope[:, :, None] * slope[:, None] * (1 + 1e-9 * identity)
         self._pull = np.matvec(self._curvature, centres) + at.gradient * slope
+        covariance = np.linalg.inv(self.precision).mean(axis=0)
+        about_mean = np.linalg.solve(identity + self._curvature @ covariance, self._curvature)
+        self._stiffness = (about_mean + about_mean.mT).sum(axis=0) / 2 + identity
+
+    def _guess(self, mean: cp.Floats, precision: cp.Floats) -> Guess:
+        root = np.linalg.cholesky(self._curvature + precision[:, None])
+        shape = np.linalg.inv(root).mT
+        pull = self._pull + np.matvec(precision, mean)[:, None]
+        return Guess(np.matvec(shape, np.vecmat(pull, shape)), root, shape)
 
     def _draw_population(self) -> None:
         rng, (chains, units, count) = self._rng, self.people.shape
         deviations, identity = self.people - self.mean[:, None], np.eye(count)
-        scatter = deviations.mT @ deviations + 2 * FREEDOM * identity / self._scales[:, None]
+        scales = _scale_rates(self.precision) / rng.gamma(
+            (FREEDOM + count) / 2, size=(chains, count)
+        )
+        scatter = deviations.mT @ deviations + 2 * FREEDOM * identity / scales[:, None]
         normal = rng.standard_normal((chains, count, units + FREEDOM + count - 1))
         factor = np.linalg.cholesky(np.linalg.inv(scatter)) @ normal
         self.precision = factor @ factor.mT
-        rate = FREEDOM * np.diagonal(self.precision, axis1=1, axis2=2) + DEVIATION_SCALE**-2
-        self._scales = rate / rng.gamma((FREEDOM + count) / 2, size=rate.shape)
         covariance = np.linalg.inv(units * self.precision + MEAN_PRECISION * identity)
         centre = np.matvec(covariance @ self.precision, self.people.sum(axis=1))
         self.mean = centre + np.matvec(
             np.linalg.cholesky(covariance), rng.normal(size=centre.shape)
         )
 
-    def _move_people(self, independently: bool) -> None:
-        rng, precision, mean = self._rng, self.precision[:, None], self.mean[:, None]
-        # A little extra keeps the factorisation safe when the curvature is huge and singular.
-        own_precision = (self._curvature + precision) * (1 + 1e-9 * np.eye(mean.shape[-1]))
-        covariance = np.linalg.inv(own_precision)
-        noise = np.matvec(np.linalg.cholesky(covariance), rng.normal(size=self.people.shape))
+    def _move_people(self, guess: Guess, independently: bool) -> None:
+        rng, scores = self._rng, guess.scores(self.people)
+        noise = rng.standard_normal(scores.shape)
         if independently:
-            centre = np.matvec(covariance, self._pull + np.matvec(precision, mean))
-            tried = centre + noise
-            log_ratio = _energy(noise, own_precision) - _energy(self.people - centre, own_precision)
+            tried, log_ratio = guess.people(noise), (noise**2 - scores**2).sum(axis=-1) / 2
         else:
-            tried = self.people + noise * np.exp(rng.uniform(-1.5, 0.5, (*self._fits.shape, 1)))
-            log_ratio = np.zeros_like(self._fits)
-        fits = self._fits_at(tried)
-        log_ratio += _energy(self.people - mean, precision) - _energy(tried - mean, precision)
+            size = np.exp(rng.uniform(-1.5, 0.5, (*self._fits.shape, 1)))
+            tried, log_ratio = guess.people(scores + size * noise), np.zeros_like(self._fits)
+        fits, population = self._fits_at(tried), (self.mean, self.precision)
+        log_ratio += _energy(self.people, *population) - _energy(tried, *population)
         moves = accepted(log_ratio + fits - self._fits, rng)
         self.people = np.where(moves[..., None], tried, self.people)
         self._fits = np.where(moves, fits, self._fits)
 
-    def _move_everyone(self, stretching: int, parameter: int, adapting: bool) -> None:
-        """Shifts or stretches the population and its people together. Where each person's answers
-        say little, moving them in turn would take very long."""
-        change = np.zeros_like(self.mean)
-        size = np.exp(self._log_steps[stretching, parameter])
-        change[:, parameter] = size * self._rng.standard_normal(len(change))
-        factor, mean = np.exp(change * stretching), self.mean + change * (1 - stretching)
-        tried = mean[:, None] + factor[:, None] * (self.people - self.mean[:, None])
-        scales, fits = self._scales / factor**2, self._fits_at(tried)
-        log_ratio = _log_hyperprior(mean, scales) - _log_hyperprior(self.mean, self._scales)
-        moves = accepted(log_ratio + (fits - self._fits).sum(axis=1), self._rng)
+    def _move_everyone(self, guess: Guess, column: int) -> None:
+        """Moves the mean (column 0) or a column of the covariance's Cholesky factor, and carries
+        each person along as far as their answers allow. Moving population and people in turn
+        takes very long where those answers say little."""
+        rng, first = self._rng, max(column - 1, 0)
+        factor = np.linalg.cholesky(np.linalg.inv(self.precision))
+        before = np.concatenate([self.mean[..., None], factor], axis=2)
+        after, shape = (
+            before.copy(),
+            np.linalg.cholesky(np.linalg.inv(self._stiffness[first:, first:])),
+        )
+        change = rng.standard_normal((len(after), len(shape))) @ shape.T
+        after[:, first:, column] += change * np.exp(rng.uniform(-0.5, 0.9, (len(after), 1)))
+        undo = np.linalg.inv(after[..., 1:])
+        mean, precision = after[..., 0], undo.mT @ undo
+        new_guess = self._guess(mean, precision)
+        tried = new_guess.people(guess.scores(self.people))
+        fits = self._fits_at(tried)
+        log_ratio = _log_joint(after, precision, tried, new_guess) + fits.sum(axis=1)
+        log_ratio -= _log_joint(before, self.precision, self.people, guess) + self._fits.sum(axis=1)
+        moves = accepted(log_ratio, self._rng)
         self.people = np.where(moves[:, None, None], tried, self.people)
         self._fits[moves], self.mean[moves] = fits[moves], mean[moves]
-        self._scales[moves] = scales[moves]
-        self.precision[moves] /= (factor[:, :, None] * factor[:, None, :])[moves]
-        if adapting:
-            self._log_steps[stretching, parameter] += 0.5 * (moves.mean() - 0.4)
+        self.precision[moves] = precision[moves]
 
 
-def _energy(offsets: cp.Floats, precision: cp.Floats) -> cp.Floats:
-    return np.asarray(np.vecdot(offsets, np.matvec(precision, offsets)) / 2)
+def _energy(people: cp.Floats, mean: cp.Floats, precision: cp.Floats) -> cp.Floats:
+    offsets = people - mean[:, None]
+    return np.asarray(np.vecdot(offsets, offsets @ precision) / 2)
 
 
-def _log_hyperprior(mean: cp.Floats, scales: cp.Floats) -> cp.Floats:
-    """Of the mean, and of the logs of the covariance's inverse-gamma scales."""
-    terms = MEAN_PRECISION * mean**2 / 2 + np.log(scales) / 2 + DEVIATION_SCALE**-2 / scales
-    return np.asarray(-terms.sum(axis=1))
+def _scale_rates(precision: cp.Floats) -> cp.Floats:
+    return np.asarray(FREEDOM * np.diagonal(precision, axis1=1, axis2=2) + DEVIATION_SCALE**-2)
+
+
+def _log_joint(
+    columns: cp.Floats, precision: cp.Floats, people: cp.Floats, guess: Guess
+) -> cp.Floats:
+    """The prior density of a mean beside a Cholesky factor, and of people's scores under the
+    guess. The scales of the covariance's prior are integrated out."""
+    mean, (_, units, count) = columns[..., 0], people.shape
+    powers = units + FREEDOM + count + np.arange(count)
+    terms = powers * np.log(np.abs(np.diagonal(columns[..., 1:], axis1=1, axis2=2)))
+    terms += (FREEDOM + count) / 2 * np.log(_scale_rates(precision)) + MEAN_PRECISION * mean**2 / 2
+    terms += np.log(np.diagonal(guess.root, axis1=2, axis2=3)).sum(axis=1)
+    return np.asarray(-terms.sum(axis=1) - _energy(people, mean, precision).sum(axis=1))

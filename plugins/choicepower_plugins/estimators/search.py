@@ -7,7 +7,7 @@ from choicepower_plugins.estimators.climbing import Summit, climb
 
 GRID = 2048
 ROUNDS = (1, 4, 16)
-ROUNDS_FOR_REAL_ANSWERS = (32, 64)
+THOROUGH_ROUNDS = (32, 64)
 """Climbs in each round. A unit goes on to the next round while its best point is in doubt."""
 ROUGH_TOLERANCE = 5e-5
 TOLERANCE = 1e-4
@@ -32,7 +32,7 @@ def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
     scores = likelihood.crossed(grid, score, rough=True)
     units = np.arange(likelihood.units)
     best, heights = np.zeros((len(units), grid.shape[1])), np.full(len(units), -np.inf)
-    for climbs in ROUNDS if likelihood.simulated else ROUNDS_FOR_REAL_ANSWERS:
+    for climbs in THOROUGH_ROUNDS if likelihood.thorough else ROUNDS:
         starts, start_scores = _take_starts(scores, units, climbs, grid)
         owners = np.repeat(units, climbs)
         summit = climb(
