@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from choicepower.fitting.likelihood import BlockLikelihood
-from choicepower.interfaces.arrays import Flags, Indices
+from choicepower.interfaces.arrays import Flags, Floats, Indices
 from choicepower.interfaces.score import Score
 from choicepower.measures import confounding
 from choicepower.measures.fisher import STEP, levelled, slopes_of
 
-DRAWS = 24
+DRAWS, CANDIDATES = 24, 256
 
 
 class Identifiability(NamedTuple):
@@ -25,7 +25,7 @@ def identifiability(likelihood: BlockLikelihood, score: Score) -> Identifiabilit
     # Any points will do, so they need not depend on the seed.
     search, rng = likelihood.search, np.random.default_rng(0)
     count = len(search.box)
-    points, others = rng.uniform(0.02, 0.98, (2, DRAWS, count))
+    points, others = _telling_points(likelihood, rng), rng.uniform(0.02, 0.98, (DRAWS, count))
     moved = np.where(np.eye(count + 1, count, -1, bool)[:, None], others, points)
     scores = likelihood.crossed(moved.reshape(-1, count), score).reshape(-1, count + 1, DRAWS)
     change = np.abs(scores[:, 1:] - scores[:, :1]).max(axis=2)
@@ -47,3 +47,14 @@ def identifiability(likelihood: BlockLikelihood, score: Score) -> Identifiabilit
         ranks.append(confounding.information_rank(directions)[design])
     rank = np.minimum(np.concatenate(ranks), (~unseen).sum(axis=1))
     return Identifiability(unseen, np.concatenate(confounded) & ~unseen, rank)
+
+
+def _telling_points(likelihood: BlockLikelihood, rng: np.random.Generator) -> Floats:
+    """In most of a wide box, choices are all certain or all coin tosses, and rounding would hide
+    the slopes. These are the points at which predictions are most moderate."""
+    search, predictor = likelihood.search, likelihood.tiles[0][0].predictor
+    points = rng.uniform(0.02, 0.98, (CANDIDATES, len(search.box)))
+    natural = predictor.natural(search.named(search.box.values(points)), 0)
+    mean = predictor.response.mean(natural, exact=True)
+    information = predictor.response.information(mean)(natural) * natural
+    return points[np.argsort(-information.sum(axis=(1, 2)), kind="stable")[:DRAWS]]

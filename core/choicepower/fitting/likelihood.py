@@ -94,15 +94,17 @@ class BlockLikelihood:
         for start, tiles in zip(self._starts, self.tiles, strict=False):
             for tile in tiles:
                 units = tile.counts.shape[-1]
-                stacked = np.vstack([tile.totals.reshape(-1, units), -tile.counts])
-                answers: Floats = stacked.T.astype(dtype)
+                totals, counts = tile.answers(np.arange(units), dtype)
+                # Usually everyone answered alike often, and one row of costs serves them all.
+                counts = counts[:1] if (counts == counts[0]).all() else counts
                 for rows in even_chunks(len(points), 2 * TABLE_CELLS // tile.predictor.size):
                     natural = tile.predictor.natural(self.search.named(values[rows]), CROSSED_FLOOR)
-                    reward, cost = score.terms(tile.predictor.response, natural, not rough)
-                    terms: Floats = np.vstack(
-                        [reward.T.reshape(-1, len(cost)), cost.T], dtype=dtype
-                    )
-                    table[start : start + units, rows] += answers @ terms
+                    terms = score.terms(tile.predictor.response, natural.astype(dtype), not rough)
+                    reward, cost = (term.reshape(len(term), -1).T for term in terms)
+                    for some in even_chunks(units, 256):
+                        part = table[start : start + units][some, rows]
+                        part += totals[some].reshape(len(part), -1) @ reward
+                        part -= (counts[some] if len(counts) > 1 else counts) @ cost
         return table
 
     def paired(

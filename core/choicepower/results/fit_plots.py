@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator
 
 from choicepower.results.plots import COLOURS, style
 
@@ -41,7 +42,9 @@ def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
         if name in logarithmic and (rows[name] > 0).all():
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")
-            axes.yaxis.set_minor_formatter("{x:g}" if np.ptp(np.log10(axes.get_ylim())) < 1 else "")
+            axes.yaxis.set_minor_formatter("")
+            if np.ptp(np.log10(axes.get_ylim())) < 2.5:
+                axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     marks = [Line2D([], [], color=colour, marker="o", markersize=4) for colour in COLOURS[:2]]
     labels = [f"estimate and {100 * result.method.level:g}% interval", "weak, or at a bound"]
     figure.legend(marks, labels, loc="outside lower left", ncols=2, frameon=False)

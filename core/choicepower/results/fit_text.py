@@ -104,7 +104,11 @@ def _flags(result: "Fit", names: list[str], noun: str) -> Iterator[str]:
     units = result.participants
     for flag, meaning in MEANINGS.items():
         counts = {name: sum(flag in unit.flags[name] for unit in units) for name in names}
-        found = [f"{k} for {n:,}" if len(units) > 1 else k for k, n in counts.items() if n]
+        found = [
+            f"{k} ({n:,} of {len(units):,})" if len(units) > 1 else k
+            for k, n in counts.items()
+            if n
+        ]
         if found:
             yield f"{meaning.capitalize()}: {', '.join(found)}."
     for warning in dict.fromkeys(warning for unit in units for warning in unit.warnings):

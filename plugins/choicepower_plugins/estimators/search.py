@@ -12,7 +12,7 @@ THOROUGH_ROUNDS = (32, 64)
 ROUGH_TOLERANCE = 5e-5
 TOLERANCE = 1e-4
 AGREEMENT = 0.005
-COARSE_GAIN = 4.0
+COARSE_GAIN = 6.0
 """Gaining more than this for each climb shows a grid too coarse to have seen every hill."""
 PRIMES = [n for n in range(2, 132) if all(n % k for k in range(2, n))]
 
