@@ -99,3 +99,25 @@ def test_probit_and_lapses_where_probabilities_round_to_one():
 def test_three_options_are_refused_not_ignored():
     with pytest.raises(cp.InputError, match="two options, but these problems have 3"):
         cp.screen(frame([([(1, 1)], [(2, 1)], [(3, 1)])]))
+
+
+@pytest.mark.parametrize("weighting", WEIGHTS)
+@given(
+    problems=sets(-30, 30),
+    separate=st.sampled_from(["none", "both"]),
+    choice=st.sampled_from(["logit", "probit"]),
+    lapse=st.booleans(),
+)
+def test_derivatives_equal_differences(weighting, problems, separate, choice, lapse):
+    model, rng = CPT(weighting, separate, choice, lapse), np.random.default_rng(1)
+    prepared = model.prepare(cp.read_problems(frame(problems)).arrays)
+    theta = {each.name: rng.uniform(*each.prior, (4, 1)) for each in model.parameters}
+    table, slopes = model.predict_with_slopes(prepared, theta, list(theta))
+    assert (table == model.predict(prepared, theta)).all()
+    for name, slope in zip(theta, slopes, strict=True):
+        up, down = (
+            model.predict(prepared, {**theta, name: theta[name] + h}) for h in (1e-6, -1e-6)
+        )
+        assert np.broadcast_to(slope, table.shape) == pytest.approx(
+            (up - down) / 2e-6, rel=1e-4, abs=1e-5
+        )

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from choicepower.errors import PluginError
-from choicepower.fitting.identifiability import identifiability
+from choicepower.fitting.identifiability import flat_at, identifiability
 from choicepower.fitting.likelihood import BlockLikelihood
 from choicepower.interfaces.arrays import Flags, Floats, Indices
 from choicepower.interfaces.estimator import Estimator
@@ -55,6 +55,9 @@ def estimate(
     if found.values.shape != wanted or not np.isfinite(found.values).all():
         raise PluginError(f"The estimator {estimator.name} must return {wanted} finite values.")
     known = identifiability(likelihood, estimator.score)
+    if estimator.maximises_likelihood and likelihood.thorough:
+        switched_off = flat_at(likelihood, found, estimator.score) & ~known.confounded
+        known = known._replace(unseen=known.unseen | switched_off)
     points = likelihood.box.points(found.values)
     return Estimated(
         units=np.concatenate([block.units for block in likelihood.blocks]),

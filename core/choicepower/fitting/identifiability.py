@@ -6,11 +6,13 @@ import numpy as np
 
 from choicepower.fitting.likelihood import BlockLikelihood
 from choicepower.interfaces.arrays import Flags, Floats, Indices
+from choicepower.interfaces.estimator import Estimates
 from choicepower.interfaces.score import Score
 from choicepower.measures import confounding
 from choicepower.measures.fisher import STEP, levelled, slopes_of
 
 DRAWS, CANDIDATES = 24, 256
+ACROSS = np.array([0.0, 0.4, 1.0])
 
 
 class Identifiability(NamedTuple):
@@ -51,10 +53,22 @@ def identifiability(likelihood: BlockLikelihood, score: Score) -> Identifiabilit
 
 def _telling_points(likelihood: BlockLikelihood, rng: np.random.Generator) -> Floats:
     """In most of a wide box, choices are all certain or all coin tosses, and rounding would hide
-    the slopes. These are the points at which predictions are most moderate."""
+    the slopes. These are the points at which their certainty varies most."""
     search, predictor = likelihood.search, likelihood.tiles[0][0].predictor
     points = rng.uniform(0.02, 0.98, (CANDIDATES, len(search.box)))
     natural = predictor.natural(search.named(search.box.values(points)), 0)
-    mean = predictor.response.mean(natural, exact=True)
-    information = predictor.response.information(mean)(natural) * natural
-    return points[np.argsort(-information.sum(axis=(1, 2)), kind="stable")[:DRAWS]]
+    variety = np.abs(predictor.response.mean(natural)).std(axis=1).sum(axis=-1)
+    return points[np.argsort(-variety, kind="stable")[:DRAWS]]
+
+
+def flat_at(likelihood: BlockLikelihood, found: Estimates, score: Score) -> Flags:
+    """Parameters that the other estimates switch off, as a lambda of 0 does the shape of losses."""
+    box = likelihood.box
+    widths = np.diff(box.points(found.intervals.swapaxes(1, 2)), axis=1)[:, 0]
+    flat: Flags = widths > 0.99
+    units, parameters = np.nonzero(flat)
+    moved = np.repeat(box.points(found.values)[None, units], len(ACROSS), axis=0)
+    moved[:, np.arange(len(units)), parameters] = ACROSS[:, None]
+    scores = likelihood.paired(moved.reshape(-1, len(box)), np.tile(units, len(ACROSS)), score)
+    flat[units, parameters] = np.ptp(scores.reshape(len(ACROSS), -1), axis=0) == 0
+    return flat

@@ -21,6 +21,8 @@ TOLERANCE = 0.015
 """Refine until MPD, every UPD and every d' has a relative error below this."""
 BUDGET = 1.5e9
 """Never refine, unasked, to a rule that costs more than this."""
+OVERHEAD = 50
+"""Calling a model at all costs about as much as this many problems."""
 NEGLIGIBLE_BITS = 1e-18
 
 Pooling = Callable[[Floats], Floats]
@@ -90,7 +92,8 @@ def discriminate(
         make_rule = GridRule if GridRule.suits(setup, request, resolution) else SampledRule
         rule = make_rule(setup, request, resolution)
         found = _integrate(setup, problems, request, rule, resolution, workers)
-        affordable = resolution < MAX_RESOLUTION and 4 * rule.cost * len(problems) <= BUDGET
+        next_cost = 4 * rule.cost * (len(problems) + OVERHEAD)
+        affordable = resolution < MAX_RESOLUTION and next_cost <= BUDGET
         if setup.resolution or not affordable or found.relative_error() <= TOLERANCE:
             return found
         resolution += 1

@@ -1,5 +1,6 @@
 """Estimating a model's parameters from participants' choices."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -29,6 +30,7 @@ from choicepower.results.method import Method, fitting_settings
 
 POPULATION_ESTIMATOR = "hierarchical"
 PEOPLE_A_POPULATION = 16
+NAMES_A_PERSON = re.compile(r"subj|partic|person|worker|user|^[sp]?id$", re.IGNORECASE)
 
 
 def fit(
@@ -112,9 +114,11 @@ def _unit_columns(data: Choices, by: str | Sequence[str] | None, pooled: bool) -
         return [name.strip() for name in by.split(",")] if isinstance(by, str) else list(by)
     if pooled or "participant" in data.table.cells:
         return [] if pooled else ["participant"]
-    if "choice" in data.table.cells and len(data.problem) > 3 * len(data.problems):
+    columns = data.table.cells.columns
+    recurring = len(data.problem) > 1.5 * len(data.problems)
+    if "choice" in columns and (recurring or any(map(NAMES_A_PERSON.search, columns))):
         raise InputError(
-            f"{data.table.source} has no column participant, yet its problems recur. Name the "
+            f"{data.table.source} has no column participant, yet seems to hold several. Name the "
             "column that tells people apart with --by, or fit everyone together with --pooled."
         )
     return []

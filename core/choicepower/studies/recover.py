@@ -67,7 +67,7 @@ def simulate(
         setup, people, grid, truths, repeats, default=30, most=MAX_ROWS // len(scaled)
     )
     everyone = slice(0, len(true))
-    block = simulate_block(setup.model, scaled, true, everyone, stream(setup.seed, "answers"))
+    block = simulate_block(setup.model, scaled, true, everyone, stream(setup.seed, "answers", 0))
     options = setup.model.response.option_statistics
     return Simulation(
         set=scaled.name,

@@ -1,5 +1,4 @@
 import json
-import shlex
 import subprocess
 import sys
 
@@ -7,23 +6,7 @@ import pandas as pd
 import pytest
 
 import choicepower as cp
-from choicepower.cli.app import main
 from support.builders import HEADER
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """The exit code, or the error message that makes it 1, and standard output."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "200")
-
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["choicepower", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().out
-
-    return command
 
 
 def test_json_equals_the_librarys_result(run):

@@ -3,8 +3,9 @@
 from itertools import product
 
 import numpy as np
-from paper_method import log_odds, ranked
 from scipy.optimize import minimize
+
+from support.paper_method import log_odds, ranked
 
 
 def fit(arrays, chose_a, bounds):
@@ -23,3 +24,8 @@ def fit(arrays, chose_a, bounds):
         start = grid[np.argmin(costs[0] @ choices + costs[1] @ ~choices)]
         fits.append(minimize(deviance, start, method="Nelder-Mead", bounds=bounds))
     return np.array([each.x for each in fits]), np.array([each.fun for each in fits])
+
+
+def deviances(arrays, chose_a, estimates):
+    signs = np.where(chose_a, -1.0, 1.0)
+    return 2 * np.logaddexp(0, signs * log_odds(estimates, *ranked(arrays))).sum(axis=1)
