@@ -1,17 +1,13 @@
 """Times a screen against the paper's method, and whole commands. Takes about six minutes.
 
-Run it on an idle machine, on Linux or macOS: python tests/benchmarks/screen.py
+cd tests && python -m benchmarks.screening
 """
 
-import os
-import subprocess
-import sys
-import time
-
 import numpy as np
-import paper_method
 
 import choicepower as cp
+from benchmarks.timing import timed, whole_command
+from support import paper_method
 
 GP = "glockner-pachur-2012"
 COMMANDS = [
@@ -24,12 +20,6 @@ COMMANDS = [
     "screen choices13k --json",
     f"compare erev-2002 {GP} --equate 1000 --scale 0:1:11 --sweep epsilon=0.5,1,2",
 ]
-
-
-def timed(function, *arguments, **keywords):
-    start = time.perf_counter()
-    outcome = function(*arguments, **keywords)
-    return time.perf_counter() - start, outcome
 
 
 def figures(result):
@@ -51,17 +41,7 @@ def against_the_papers_method(name, **options):
         )
 
 
-def whole_command(line):
-    command = [sys.executable, "-m", "choicepower", *line.split()]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    seconds, (_, status, usage) = timed(os.wait4, process.pid, 0)
-    assert status == 0, line
-    mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"{seconds:6.1f} s {mebibytes:5.0f} MiB  choicepower {line}", flush=True)
-
-
 if __name__ == "__main__":
-    # First, since a child's peak memory starts from its parent's.
     for line in COMMANDS:
         whole_command(line)
     against_the_papers_method(GP)

@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import charset_normalizer
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from choicepower.errors import InputError
 
@@ -50,6 +50,7 @@ def read_table(
     columns = [normal_name(name) if recognises(normal_name(name)) else name for name in written]
     if not any(map(recognises, columns)):
         found = ", ".join(written)[:200] or "nothing"
+        found = found if found.isprintable() else "no text; save it as CSV or .xlsx"
         raise InputError(f"{table.source} needs a header like: {expected}. Found: {found}.")
     _refuse_if_large(table.source, *table.cells.shape)
     cells = table.cells.set_axis(columns, axis=1).dropna(how="all")
@@ -93,10 +94,7 @@ def _read_file(path: Path, recognises: Recogniser, sheet: str | None) -> Table:
 
 
 def _text_rows(path: Path, content: bytes, recognises: Recogniser) -> tuple[Rows, str]:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    if not decoded:
-        raise InputError(f"{path} is not text that can be read. Save it as CSV (UTF-8) or .xlsx.")
-    text = str(decoded.best())
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
     def split(delimiter: str) -> Iterator[tuple[int, list[Any]]]:
         reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)

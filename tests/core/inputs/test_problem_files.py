@@ -37,6 +37,11 @@ def test_files_as_people_save_them(saved, content):
     pd.testing.assert_frame_equal(cp.read_problems(saved(content)).to_frame(), expected)
 
 
+def test_short_utf_8_is_not_taken_for_another_encoding(saved):
+    problems = cp.read_problems(saved("problem,a_x1,a_p1,b_x1,b_p1\nZoë,\u221225,1,3,1\n"))
+    assert (problems.ids, problems.arrays["outcomes"].ravel().tolist()) == (("Zoë",), [-25, 3])
+
+
 def test_workbooks_json_and_data_frames(saved, tmp_path):
     table = pd.read_csv(saved(CLEAN))
     table.to_excel(tmp_path / "set.xlsx", index=False, startrow=2)
