@@ -19,6 +19,9 @@ from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.problems import Problems
 from choicepower.interfaces.score import LOG_SCORE, CorrectChoices, Score
 
+MOST_UNITS_A_TASK = 256
+"""Thorough fits are slow enough to be worth sharing out in small parts."""
+
 
 class Goodness(NamedTuple):
     """Per unit. `held_out` counts correct predictions of answers that were left out of the fit."""
@@ -41,13 +44,12 @@ class FitJob:
     seed: int
 
     def run(self, estimator: Estimator, folds: int, workers: Workers) -> tuple[Estimated, Goodness]:
+        batch = estimator.batch and min(estimator.batch, MOST_UNITS_A_TASK)
         totals = self.chosen @ self.search.model.response.option_statistics
-        blocks = into_blocks(
-            self.unit, self.problem, totals, self.chosen.sum(axis=1), estimator.batch
-        )
+        blocks = into_blocks(self.unit, self.problem, totals, self.chosen.sum(axis=1), batch)
         shares = [
             BlockLikelihood(self.search, self.problems, task, workers.track, thorough=True)
-            for task in into_tasks(blocks, estimator.batch)
+            for task in into_tasks(blocks, batch)
         ]
         tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
         fits = list(workers.run("Fitting", tasks))

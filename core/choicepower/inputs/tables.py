@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from choicepower.errors import InputError
 
@@ -94,6 +93,8 @@ def _read_file(path: Path, recognises: Recogniser, sheet: str | None) -> Table:
 
 
 def _text_rows(path: Path, content: bytes, recognises: Recogniser) -> tuple[Rows, str]:
+    from bs4.dammit import UnicodeDammit  # Slow to import, and built-in sets do without it.
+
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
     def split(delimiter: str) -> Iterator[tuple[int, list[Any]]]:
