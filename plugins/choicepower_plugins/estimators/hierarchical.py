@@ -2,7 +2,8 @@
 
 The logits of people's coordinates in the box are multivariate normal. Their mean has a normal
 prior that is about flat on the box, and their covariance Huang & Wand's (2013) prior, which makes
-deviations half-t and correlations uniform. Several Metropolis-within-Gibbs chains run as one batch.
+deviations half-t and draws correlations gently to 0. Several Metropolis-within-Gibbs chains run as
+one batch.
 """
 
 from dataclasses import dataclass

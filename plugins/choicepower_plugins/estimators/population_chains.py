@@ -7,9 +7,10 @@ import numpy as np
 import choicepower as cp
 from choicepower_plugins.estimators.samples import accepted, expit, logit
 from choicepower_plugins.estimators.search import maximise
+from choicepower_plugins.estimators.walker import Walker
 
 MEAN_PRECISION = 1 / 1.7**2
-FREEDOM = 2
+FREEDOM = 6
 DEVIATION_SCALE = 1.0
 REFRESH = 25
 
@@ -43,6 +44,7 @@ class PopulationChains:
         self.precision = np.tile(np.eye(count), (chains, 1, 1))
         self._fits = self._fits_at(self.people)
         self._recent = [self.people]
+        self._walker = Walker(count * (count + 3) // 2, rng)
 
     def advance(self, step: int, adapting: bool) -> None:
         if adapting and step % REFRESH == 0:
@@ -51,7 +53,7 @@ class PopulationChains:
         self._draw_population()
         guess = self._guess(self.mean, self.precision)
         self._move_people(guess, independently=step % 3 > 0)
-        self._move_everyone(guess, step % (self.mean.shape[1] + 1))
+        self._move_everyone(guess)
         if adapting:
             self._recent.append(self.people)
 
@@ -67,9 +69,6 @@ class PopulationChains:
         # A little extra keeps factorisations safe when the curvature is huge and singular.
         self._curvature = at.curvature * slope[:, :, None] * slope[:, None] * (1 + 1e-9 * identity)
         self._pull = np.matvec(self._curvature, centres) + at.gradient * slope
-        covariance = np.linalg.inv(self.precision).mean(axis=0)
-        about_mean = np.linalg.solve(identity + self._curvature @ covariance, self._curvature)
-        self._stiffness = (about_mean + about_mean.mT).sum(axis=0) / 2 + identity
 
     def _guess(self, mean: cp.Floats, precision: cp.Floats) -> Guess:
         root = np.linalg.cholesky(self._curvature + precision[:, None])
@@ -107,19 +106,14 @@ class PopulationChains:
         self.people = np.where(moves[..., None], tried, self.people)
         self._fits = np.where(moves, fits, self._fits)
 
-    def _move_everyone(self, guess: Guess, column: int) -> None:
-        """Moves the mean (column 0) or a column of the covariance's Cholesky factor, and carries
-        each person along as far as their answers allow. Moving population and people in turn
-        takes very long where those answers say little."""
-        rng, first = self._rng, max(column - 1, 0)
+    def _move_everyone(self, guess: Guess) -> None:
+        """Moves the mean and the covariance's Cholesky factor, held side by side as columns, and
+        carries each person along as far as their answers allow. Moving population and people in
+        turn takes very long where those answers say little."""
         factor = np.linalg.cholesky(np.linalg.inv(self.precision))
         before = np.concatenate([self.mean[..., None], factor], axis=2)
-        after, shape = (
-            before.copy(),
-            np.linalg.cholesky(np.linalg.inv(self._stiffness[first:, first:])),
-        )
-        change = rng.standard_normal((len(after), len(shape))) @ shape.T
-        after[:, first:, column] += change * np.exp(rng.uniform(-0.5, 0.9, (len(after), 1)))
+        entries, after = np.tril(np.ones(before.shape[1:], bool), 1), before.copy()
+        after[:, entries] = self._walker.propose(before[:, entries])
         undo = np.linalg.inv(after[..., 1:])
         mean, precision = after[..., 0], undo.mT @ undo
         new_guess = self._guess(mean, precision)
@@ -127,7 +121,8 @@ class PopulationChains:
         fits = self._fits_at(tried)
         log_ratio = _log_joint(after, precision, tried, new_guess) + fits.sum(axis=1)
         log_ratio -= _log_joint(before, self.precision, self.people, guess) + self._fits.sum(axis=1)
-        moves = accepted(log_ratio, self._rng)
+        moves = accepted(log_ratio, self._rng) & (np.diagonal(after, 1, 1, 2) > 0).all(axis=1)
+        self._walker.learn(moves)
         self.people = np.where(moves[:, None, None], tried, self.people)
         self._fits[moves], self.mean[moves] = fits[moves], mean[moves]
         self.precision[moves] = precision[moves]
