@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,10 +40,11 @@ class Estimated:
     def joined(cls, shares: Iterable[Self]) -> Self:
         parts = list(shares)
         order = np.argsort(np.concatenate([part.units for part in parts]))
-        columns = {field.name: getattr(parts[0], field.name) for field in fields(cls)}
-        for name, first in columns.items():
-            if first is not None and name != "population":
-                columns[name] = np.concatenate([getattr(part, name) for part in parts])[order]
+        columns: dict[str, Any] = {"population": parts[0].population}
+        for name in {field.name for field in fields(cls)} - columns.keys():
+            tables = [getattr(part, name) for part in parts]
+            whole = all(table is not None for table in tables)
+            columns[name] = np.concatenate(tables)[order] if whole else None
         return cls(**columns)
 
 

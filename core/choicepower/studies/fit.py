@@ -1,7 +1,7 @@
 """Estimating a model's parameters from participants' choices."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -116,12 +116,16 @@ def _unit_columns(data: Choices, by: str | Sequence[str] | None, pooled: bool) -
         return [] if pooled else ["participant"]
     columns = data.table.cells.columns
     recurring = len(data.problem) > 1.5 * len(data.problems)
-    if "choice" in columns and (recurring or any(map(NAMES_A_PERSON.search, columns))):
+    if "choice" in columns and (recurring or _name_people(columns)):
         raise InputError(
-            f"{data.table.source} has no column participant, yet seems to hold several. Name the "
-            "column that tells people apart with --by, or fit everyone together with --pooled."
+            f"{data.table.source} has no column participant, yet seems to hold several people. "
+            "Name the column that tells people apart with --by, or fit them together with --pooled."
         )
     return []
+
+
+def _name_people(columns: Iterable[str]) -> bool:
+    return any(map(NAMES_A_PERSON.search, columns))
 
 
 def _notes(estimator: Estimator, data: Choices, columns: Sequence[str]) -> Iterator[str]:
@@ -130,10 +134,8 @@ def _notes(estimator: Estimator, data: Choices, columns: Sequence[str]) -> Itera
             "These estimates do not maximise the likelihood. To compare models by deviance, AIC "
             "or BIC, use an estimator that does."
         )
-    named = [column.lower() for column in columns]
-    if "participant" not in named and (
-        "participant" in data.table.cells or "choice" not in data.table.cells
-    ):
+    several = _name_people(data.table.cells.columns) or "choice" not in data.table.cells
+    if several and not _name_people(columns):
         yield (
             "Pooled choices are taken as one person's. If people differ, the intervals are too "
             "narrow, and choices look noisier than any one person's."

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -270,3 +271,21 @@ def test_bad_input(change, arguments, message):
 def test_tables_that_are_not_choices(table, message):
     with pytest.raises(cp.InputError, match=message):
         cp.fit(table)
+
+
+def test_pooling_is_noted_whatever_the_person_column_is_called():
+    table = THREE.rename(columns={"participant": "subject"})
+    assert any("one person's" in note for note in cp.fit(table, pooled=True, folds=0).notes)
+    assert cp.fit(table, by="subject", folds=0).notes == ()
+
+
+def test_modes_are_left_out_unless_every_share_of_the_people_has_them():
+    class Patchy(cp.Estimator):
+        name, batch = "patchy", 2
+
+        def estimate(self, likelihood, level, rng):
+            found = installed().estimators.create("mle").estimate(likelihood, level, rng)
+            return replace(found, modes=found.values if likelihood.units == 2 else None)
+
+    result = cp.fit(THREE, estimator=Patchy, folds=0)
+    assert [each.modes for each in result.participants] == [None] * 3
