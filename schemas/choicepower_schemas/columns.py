@@ -6,6 +6,11 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
+LARGEST_OUTCOME = 1e15
+AMOUNT = pa.Check.in_range(
+    -LARGEST_OUTCOME, LARGEST_OUTCOME, error=f"must be within ±{LARGEST_OUTCOME:g}"
+)
+
 
 def finite_number(*checks: pa.Check, nullable: bool = False) -> pa.Column:
     finite = pa.Check(np.isfinite, error="must be a finite number")

@@ -5,23 +5,19 @@ from collections.abc import Mapping
 import pandas as pd
 import pandera.pandas as pa
 
-from choicepower_schemas.columns import finite_number, row_check
+from choicepower_schemas.columns import AMOUNT, finite_number, row_check
 
 SUM_TOLERANCE = 1e-6
-LARGEST_OUTCOME = 1e15
 
 
 def gamble_schema(branches: Mapping[str, int]) -> pa.DataFrameSchema:
     """The schema of a table with this many branches for each option letter."""
     probability = pa.Check.in_range(0, 1, error="must be between 0 and 1; write 25% or 0.25")
-    amount = pa.Check.in_range(
-        -LARGEST_OUTCOME, LARGEST_OUTCOME, error=f"must be within ±{LARGEST_OUTCOME:g}"
-    )
     columns, checks = {}, []
     for option, count in branches.items():
         pairs = [(f"{option}_x{k}", f"{option}_p{k}") for k in range(1, count + 1)]
         for outcome, chance in pairs:
-            columns[outcome] = finite_number(amount, nullable=True)
+            columns[outcome] = finite_number(AMOUNT, nullable=True)
             columns[chance] = finite_number(probability, nullable=True)
             checks.append(
                 row_check(

@@ -50,3 +50,11 @@ RECOVERY = pa.DataFrameSchema(
         **_with_error("coverage", _SHARE, nullable=True),
     }
 )
+CALIBRATION = pa.DataFrameSchema(
+    {
+        "group": pa.Column(str),
+        "model": pa.Column(str),
+        "log_likelihood": finite_number(pa.Check.le(1e-9)),
+        "error_proportion": finite_number(_SHARE, nullable=True),
+    }
+)

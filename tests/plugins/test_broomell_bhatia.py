@@ -2,7 +2,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import choicepower as cp
-from choicepower_plugins.reproductions import broomell_bhatia
+from choicepower_plugins.reproductions import broomell_bhatia, experience_gap
 from choicepower_plugins.reproductions import broomell_bhatia_printed as printed
 
 
@@ -53,5 +53,26 @@ def test_the_figures_have_the_papers_panels(result):
     assert titles == [
         ["epsilon = 0.5", "epsilon = 1", "epsilon = 2"],
         ["alpha", "gamma", "lambda", "epsilon"],
+        ["Estimates of gamma on a 66-problem stand-in"],
     ]
-    assert set(result.to_dict()["tables"]) == {"Table 3", "Correlations", "Figure 1", "Figure 2"}
+    assert set(result.to_dict()["tables"]) == {
+        "Table 3",
+        "Correlations",
+        "Table 4",
+        *result.figures,
+    }
+
+
+def test_table_4_on_the_stand_in(result):
+    table = result.to_frame("Table 4").set_index("measure")
+    assert set(table["set"]) == {"66-problem stand-in"}
+    # The reference has ten replications: its standard error is about 5% in MPD and 10% in gamma's
+    # UPD, where it lies 1 to 1.5 of them below the exact expectation.
+    assert table.loc["MPD", "ours"].tolist() == pytest.approx([11.4, 9.6, 10.1, 10.3], rel=0.05)
+    assert table.loc["UPD gamma", "ours"].tolist() == pytest.approx([6.2, 1.1, 2.8, 3.4], rel=0.2)
+
+
+def test_few_draws_bias_gamma_upward_and_spread_it(result):
+    gammas = experience_gap.gamma_estimates(2000, {}).groupby("experience")["gamma"]
+    for figure in (gammas.mean(), gammas.std()):
+        assert figure["5 draws"] > figure["15 draws"] > figure["described"]

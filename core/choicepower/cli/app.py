@@ -20,6 +20,7 @@ for command in (
     screening.screen,
     screening.compare,
     fitting.fit,
+    fitting.calibrate,
     fitting.simulate,
     fitting.recover,
     fitting.reproduce,

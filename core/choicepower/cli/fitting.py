@@ -1,5 +1,6 @@
 """The commands that fit and simulate choices."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,8 @@ _ESTIMATION, _TRUTHS = "Estimation", "True parameters"
 Estimator = Annotated[
     str,
     Option(
-        help="mle, nelder-mead, bayes, hierarchical, brier, percent-correct, or a plugin's.",
+        help="mle, nelder-mead, genetic, bayes, hierarchical, brier, percent-correct, "
+        "or a plugin's.",
         metavar="NAME",
         rich_help_panel=_ESTIMATION,
     ),
@@ -58,6 +60,7 @@ def fit(
     estimator: Estimator = "mle",
     bounds: Bounds = None,
     level: Level = 0.9,
+    unsampled: flags.Unsampled = 0.0,
     folds: Annotated[
         int, Option(help="For cross-validated accuracy; 0 skips it.", rich_help_panel=_ESTIMATION)
     ] = 5,
@@ -65,10 +68,15 @@ def fit(
     jobs: flags.Jobs = None,
     json: flags.Json = False,
     plot: flags.Plot = None,
+    plot_convergence: Annotated[
+        Path | None,
+        Option(help="Plot a genetic search's progress.", metavar="FILE", rich_help_panel="Output"),
+    ] = None,
     out: Annotated[Path | None, _file("the estimates")] = None,
     save_prior: Annotated[Path | None, _file("draws from the population, for --prior,")] = None,
 ) -> None:
     """Estimate each participant's parameters from their choices."""
+    output.check_paths(plot=plot_convergence, inputs=[plot])
     output.check_paths(out, save_prior, plot=plot, inputs=[choices, *(prior or [])])
     result = cp.fit(
         choices,
@@ -78,6 +86,7 @@ def fit(
         pooled=pooled,
         bounds=flags.pairs("--bounds", bounds),
         level=level,
+        unsampled=unsampled,
         folds=folds,
         **flags.modelling(option, prior, fix, seed),
         jobs=jobs,
@@ -87,6 +96,61 @@ def fit(
     output.save_table(result.to_frame, out)
     output.save_plot(result.plot, plot)
     output.save_table(result.population_draws, save_prior)
+    output.save_plot(result.plot_convergence, plot_convergence)
+
+
+def calibrate(
+    samples: Annotated[
+        str, Argument(metavar="SAMPLES", help="A sampling log, or a set that comes with one.")
+    ],
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN,...", help="Groups; switch-ratio is the paper's median split."),
+    ] = None,
+    problems: Annotated[
+        str | None, Option(metavar="SET", help="The true problems, for the maximising cells.")
+    ] = None,
+    model: flags.Model = "ibl",
+    option: flags.Options = None,
+    fix: flags.Fix = None,
+    estimator: Estimator = "mle",
+    runs: Annotated[
+        int | None,
+        Option(
+            help="The paper's objective: the mean of this many noisy runs, 10 there.",
+            rich_help_panel=_ESTIMATION,
+        ),
+    ] = None,
+    bounds: Bounds = None,
+    level: Level = 0.9,
+    unsampled: flags.Unsampled = 0.0,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = None,
+    json: flags.Json = False,
+    plot: flags.Plot = None,
+    out: Annotated[Path | None, _file("each group's figures")] = None,
+) -> None:
+    """Fit one set of parameters to everyone's choices after sampling, and to each group's."""
+    output.check_paths(out, plot=plot, inputs=[samples, problems])
+    result = cp.calibrate(
+        samples,
+        model,
+        by=by,
+        problems=problems,
+        estimator=estimator,
+        runs=runs,
+        option=flags.pairs("--option", option),
+        bounds=flags.pairs("--bounds", bounds),
+        fix=flags.numbers("--fix", fix),
+        unsampled=unsampled,
+        level=level,
+        seed=seed,
+        jobs=jobs,
+        progress=True,
+    )
+    output.show(result, json)
+    output.save_table(result.to_frame, out)
+    output.save_plot(result.plot, plot)
 
 
 def simulate(
@@ -101,6 +165,8 @@ def simulate(
     prior: flags.Prior = None,
     fix: flags.Fix = None,
     scale: flags.Scale = "1",
+    samples: flags.Samples = None,
+    sampler: flags.Sampler = None,
     seed: flags.Seed = 0,
     json: flags.Json = False,
     save_truths: Annotated[Path | None, _file("each participant's parameters")] = None,
@@ -110,6 +176,8 @@ def simulate(
     result = cp.simulate(
         problems,
         model,
+        samples=samples,
+        sampler=sampler,
         **_simulating(people, grid, truths, repeats, scale),
         **flags.modelling(option, prior, fix, seed),
     )
@@ -129,6 +197,9 @@ def recover(
     prior: flags.Prior = None,
     fix: flags.Fix = None,
     scale: flags.Scale = "1",
+    samples: flags.Samples = None,
+    sampler: flags.Sampler = None,
+    cohort: flags.Cohort = 1,
     estimator: Estimator = "mle",
     bounds: Bounds = None,
     level: Level = 0.9,
@@ -146,6 +217,9 @@ def recover(
         estimator=estimator,
         bounds=flags.pairs("--bounds", bounds),
         level=level,
+        samples=samples,
+        sampler=sampler,
+        cohort=cohort,
         **_simulating(people, grid, truths, repeats, scale),
         **flags.modelling(option, prior, fix, seed),
         jobs=jobs,
@@ -157,7 +231,9 @@ def recover(
 
 
 def reproduce(
-    paper: Annotated[str, Argument(metavar="PAPER", help="broomell-bhatia, or a plugin's.")],
+    paper: Annotated[
+        str, Argument(metavar="PAPER", help="broomell-bhatia, sharma-dutt, or a plugin's.")
+    ],
     option: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="The paper's own, such as stott=FILE.")
     ] = None,
@@ -181,11 +257,11 @@ def reproduce(
         for name in result.figures:
             output.save_plot(partial(result.plot, name), out / f"{_file_name(name)}.png")
     elif not json:
-        output.display(f"\nTo save {' and '.join(result.figures)}, add --out FOLDER.")
+        output.display("\nTo save the tables and figures, add --out FOLDER.")
 
 
 def _file_name(title: str) -> str:
-    return title.lower().replace(" ", "-")
+    return "-".join(re.findall(r"\w+", title.lower()))
 
 
 def _simulating(

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from choicepower.errors import InputError
 
 _MODEL, _OUTPUT, _NUMERICS = "Model and priors", "Output", "Numerics"
+_EXPERIENCE = "Experience"
 MAX_VALUES = 10_000
 
 SET_HELP = "A file of problems, or a name from `choicepower sets`."
@@ -46,6 +47,39 @@ Fix = Annotated[
 Delta = Annotated[
     list[str] | None,
     Option(help="The shift behind a parameter's d'.", metavar="NAME=VALUE", rich_help_panel=_MODEL),
+]
+Samples = Annotated[
+    str | None,
+    Option(
+        help="People sample each option this often: 5, 3:12, 3,5,10 or 'poisson(8)'.",
+        metavar="K",
+        rich_help_panel=_EXPERIENCE,
+    ),
+]
+Sampler = Annotated[
+    str | None,
+    Option(
+        help="piecewise, comprehensive or (the default) switching:rate=0.5. "
+        "Each takes the options first and rounding.",
+        metavar="NAME",
+        rich_help_panel=_EXPERIENCE,
+    ),
+]
+Cohort = Annotated[
+    int,
+    Option(
+        help="Pool this many people, who share their parameters and each answer the set.",
+        metavar="N",
+        rich_help_panel=_EXPERIENCE,
+    ),
+]
+Unsampled = Annotated[
+    float,
+    Option(
+        help="In a sampling log, the value of an option that was never sampled.",
+        metavar="X",
+        rich_help_panel=_EXPERIENCE,
+    ),
 ]
 Floor = Annotated[
     float,

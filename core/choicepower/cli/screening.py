@@ -24,6 +24,9 @@ def screen(
     per_problem: Annotated[
         bool, Option("--per-problem", help="Also print each problem's MPD and UPD.")
     ] = False,
+    samples: flags.Samples = None,
+    sampler: flags.Sampler = None,
+    cohort: flags.Cohort = 1,
     floor: flags.Floor = 0.001,
     resolution: flags.Resolution = None,
     seed: flags.Seed = 0,
@@ -38,6 +41,9 @@ def screen(
         model,
         scale=flags.number("--scale", scale),
         subset=subset or (),
+        samples=samples,
+        sampler=sampler,
+        cohort=cohort,
         **flags.discriminating(option, prior, alt_prior, fix, delta, floor, resolution, seed, jobs),
     )
     output.show(result, json)
@@ -68,6 +74,9 @@ def compare(
     alt_prior: flags.AltPrior = None,
     fix: flags.Fix = None,
     delta: flags.Delta = None,
+    samples: flags.Samples = None,
+    sampler: flags.Sampler = None,
+    cohort: flags.Cohort = 1,
     floor: flags.Floor = 0.001,
     resolution: flags.Resolution = None,
     seed: flags.Seed = 0,
@@ -83,6 +92,9 @@ def compare(
         equate=equate,
         scale=flags.values("--scale", scale),
         sweep=flags.sweeps("--sweep", sweep),
+        samples=samples,
+        sampler=sampler,
+        cohort=cohort,
         **flags.discriminating(option, prior, alt_prior, fix, delta, floor, resolution, seed, jobs),
     )
     output.show(result, json)

@@ -26,9 +26,11 @@ class ProgressBars:
 
     def track(self, label: str, total: int) -> Iterator[int]:
         bar = self._bars.add_task(label, total=total)
-        for done in range(total):
-            if self._wanted and time.monotonic() > self._show_from:
-                self._bars.start()
-            yield done
-            self._bars.advance(bar)
-        self._bars.remove_task(bar)
+        try:
+            for done in range(total):
+                if self._wanted and time.monotonic() > self._show_from:
+                    self._bars.start()
+                yield done
+                self._bars.advance(bar)
+        finally:
+            self._bars.remove_task(bar)

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,7 +31,9 @@ class Workers:
                 raise CancelledError
             yield step
 
-    def run(self, label: str, tasks: Sequence[Callable[[], Outcome]]) -> Iterator[Outcome]:
+    def run(
+        self, label: str, tasks: Sequence[Callable[[], Outcome]]
+    ) -> Generator[Outcome, None, None]:
         """Outcomes in the tasks' order. Few run ahead, which bounds memory."""
         running: deque[Future[Outcome]] = deque()
         for done in self.bars.track(label, len(tasks)):

@@ -30,6 +30,7 @@ class Estimated:
     at_bound: Flags
     rank: Indices
     population: Floats | None
+    trace: Floats | None
 
     @property
     def hidden(self) -> Flags:

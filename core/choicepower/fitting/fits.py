@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -45,12 +45,7 @@ class FitJob:
 
     def run(self, estimator: Estimator, folds: int, workers: Workers) -> tuple[Estimated, Goodness]:
         batch = estimator.batch and min(estimator.batch, MOST_UNITS_A_TASK)
-        totals = self.chosen @ self.search.model.response.option_statistics
-        blocks = into_blocks(self.unit, self.problem, totals, self.chosen.sum(axis=1), batch)
-        shares = [
-            BlockLikelihood(self.search, self.problems, task, workers.track, thorough=True)
-            for task in into_tasks(blocks, batch)
-        ]
+        shares = self._shares(batch, workers)
         tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
         fits = list(workers.run("Fitting", tasks))
         order = np.argsort(np.concatenate([found.units for found, _ in fits]))
@@ -66,6 +61,34 @@ class FitJob:
             held_out = hits.reshape(folds, -1).sum(axis=0)[order]
         deviance = np.maximum(-2 * log_likelihood, 0)
         return Estimated.joined(found for found, _ in fits), Goodness(deviance, correct, held_out)
+
+    def log_likelihoods(self, points: Floats, workers: Workers) -> Floats:
+        """Of shape (units, points)."""
+        shares = self._shares(MOST_UNITS_A_TASK, workers)
+        tables = workers.run("Likelihood", [partial(share.crossed, points) for share in shares])
+        units = np.concatenate([block.units for share in shares for block in share.blocks])
+        return np.concatenate(list(tables))[np.argsort(units)]
+
+    def with_runs(self, runs: int) -> Self:
+        """Each answer is split over this many draws of the model's noise, which then stay fixed."""
+        rows = np.tile(np.arange(len(self.unit)), runs)
+        problems = self.problems.take(self.problem[rows])
+        noisy = self.search.model.one_run(problems.arrays, stream(self.seed, "runs"))
+        return replace(
+            self,
+            problems=replace(problems, arrays=noisy),
+            unit=self.unit[rows],
+            problem=np.arange(len(rows)),
+            chosen=self.chosen[rows] / runs,
+        )
+
+    def _shares(self, batch: int | None, workers: Workers) -> list[BlockLikelihood]:
+        totals = self.chosen @ self.search.model.response.option_statistics
+        blocks = into_blocks(self.unit, self.problem, totals, self.chosen.sum(axis=1), batch)
+        return [
+            BlockLikelihood(self.search, self.problems, task, workers.track, thorough=True)
+            for task in into_tasks(blocks, batch)
+        ]
 
     def _fit(
         self, estimator: Estimator, share: BlockLikelihood, number: int

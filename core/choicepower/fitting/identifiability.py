@@ -52,13 +52,18 @@ def identifiability(likelihood: BlockLikelihood, score: Score) -> Identifiabilit
 
 
 def _telling_points(likelihood: BlockLikelihood, rng: np.random.Generator) -> Floats:
-    """In most of a wide box, choices are all certain or all coin tosses, and rounding would hide
-    the slopes. These are the points at which their certainty varies most."""
+    """In most of a wide box, choices are all certain, all coin tosses or all past changing, and
+    rounding would hide the slopes. Half of these points are where certainty varies most among the
+    problems, and half where a small step moves most of them."""
     search, predictor = likelihood.search, likelihood.tiles[0][0].predictor
     points = rng.uniform(0.02, 0.98, (CANDIDATES, len(search.box)))
-    natural = predictor.natural(search.named(search.box.values(points)), 0)
-    variety = np.abs(predictor.response.mean(natural)).std(axis=1).sum(axis=-1)
-    return points[np.argsort(-variety, kind="stable")[:DRAWS]]
+    both = np.stack([points, points + rng.choice([-0.01, 0.01], points.shape)])
+    natural = predictor.natural(search.named(search.box.values(both)), 0)
+    here, there = predictor.response.mean(natural)
+    variety = np.abs(here).std(axis=1).sum(axis=-1)
+    movement = np.sqrt(np.abs(there - here)).sum(axis=(1, 2))
+    best = [np.argsort(-score, kind="stable")[: DRAWS // 2] for score in (variety, movement)]
+    return points[np.concatenate(best)]
 
 
 def flat_at(likelihood: BlockLikelihood, found: Estimates, score: Score) -> Flags:

@@ -1,6 +1,7 @@
 """How far estimates fall from the truth. Arrays have shape (true vectors, repeats)."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from choicepower.interfaces.arrays import Flags, Floats
 def recovery_figures(
     true: Floats, found: Floats, intervals: Floats, at_bound: Flags, random_truths: bool
 ) -> dict[str, float]:
-    """Each `_error` is the simulation's standard error. NaN is undefined."""
+    """Each `_error` is the simulation's standard error. NaN is undefined, and is left out."""
+    kept = ~np.isnan(found).all(axis=1)
+    true, found, intervals, at_bound = true[kept], found[kept], intervals[kept], at_bound[kept]
     errors = found - true
     squared = errors**2
-    rmse, by_truth = math.sqrt(squared.mean()), np.sqrt(squared.mean(axis=1, keepdims=True))
+    rmse = math.sqrt(np.nanmean(squared))
+    by_truth = np.sqrt(np.nanmean(squared, axis=1, keepdims=True))
     # The roots are linearised, so that each figure is a mean over people.
     contributions = {
         "rmse": rmse + (squared - rmse**2) / (2 * rmse or 1),
@@ -25,25 +29,30 @@ def recovery_figures(
     }
     figures = {}
     for name, terms in contributions.items():
-        figures[name] = float(terms.mean())
-        figures[f"{name}_error"] = _standard_error(terms, random_truths)
-    return figures
+        known = np.ma.masked_invalid(np.where(np.isnan(found), np.nan, terms))
+        figures[name] = _number(known.mean())
+        figures[f"{name}_error"] = _standard_error(known, random_truths)
+    return figures | {"rmse_by_truth": float(by_truth.mean())}
 
 
 def correlation(first: Floats, second: Floats) -> float:
-    return float(_correlation_terms(first, second).mean())
+    return _number(np.ma.masked_invalid(_correlation_terms(first, second)).mean())
 
 
 def _correlation_terms(first: Floats, second: Floats) -> Floats:
-    if not (np.ptp(first) and np.ptp(second)):
-        return np.full(first.shape, np.nan)
-    x, y = ((values - values.mean()) / values.std() for values in (first, second))
-    terms: Floats = x * y - np.mean(x * y) * (x**2 + y**2 - 2) / 2
+    terms, both = np.full(first.shape, np.nan), ~np.isnan(first + second)
+    if both.any() and np.ptp(first[both]) and np.ptp(second[both]):
+        x, y = ((values - values.mean()) / values.std() for values in (first[both], second[both]))
+        terms[both] = x * y - np.mean(x * y) * (x**2 + y**2 - 2) / 2
     return terms
 
 
-def _standard_error(terms: Floats, random_truths: bool) -> float:
+def _standard_error(terms: Any, random_truths: bool) -> float:
     vectors, repeats = terms.shape
     if repeats > 1 and (vectors == 1 or not random_truths):
-        return math.sqrt(terms.var(axis=1, ddof=1).mean() / terms.size)
-    return math.sqrt(terms.mean(axis=1).var(ddof=1) / vectors) if vectors > 1 else math.nan
+        return math.sqrt(_number(terms.var(axis=1, ddof=1).mean()) / max(terms.count(), 1))
+    return math.sqrt(_number(terms.mean(axis=1).var(ddof=1)) / vectors) if vectors > 1 else math.nan
+
+
+def _number(masked: Any) -> float:
+    return math.nan if masked is np.ma.masked else float(masked)

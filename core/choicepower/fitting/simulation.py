@@ -2,23 +2,72 @@
 
 import numpy as np
 
-from choicepower.fitting.designs import Block
+from choicepower.execution.chunks import even_chunks
+from choicepower.fitting.designs import Block, into_blocks
 from choicepower.inputs.truths import Truths
+from choicepower.interfaces.arrays import Floats, Indices
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
-from choicepower.measures.predictor import predictors
+from choicepower.measures.experiment import Experiment
+from choicepower.measures.predictor import Predictor, problem_chunks
+
+PEOPLE_TOGETHER = 16
 
 
-def simulate_block(
-    model: Model, problems: Problems, truths: Truths, people: slice, rng: np.random.Generator
+def simulate_blocks(
+    model: Model, experiment: Experiment, truths: Truths, units: Indices, rng: np.random.Generator
+) -> tuple[Problems, list[Block]]:
+    """The problems that these people, or cohorts, meet, and their answers."""
+    if experiment.is_sampled:
+        problems, met = experiment.drawn(len(units), rng)
+        unit, ones = np.arange(len(units)).repeat(met.shape[1]), np.ones(met.size)
+        blocks = into_blocks(unit, met.ravel(), ones[:, None], ones, None)
+        asked = [(units[block.units], block.problems, block.counts) for block in blocks]
+    else:
+        problems = experiment.problems
+        counts = np.full((len(units), len(problems)), float(experiment.sampling.cohort))
+        asked = [(units, np.arange(len(problems)), counts)]
+    return problems, [_answered(model, problems, truths, *each, rng) for each in asked]
+
+
+def _answered(
+    model: Model,
+    problems: Problems,
+    truths: Truths,
+    units: Indices,
+    columns: Indices,
+    counts: Floats,
+    rng: np.random.Generator,
 ) -> Block:
-    """Each of these people answers every problem once."""
-    units = np.arange(people.start, people.stop)
     vectors, own = np.unique(units // truths.repeats, return_inverse=True)
     values = {name: column[vectors] for name, column in truths.vectors.items()}
     answers = [
-        chunk.response.simulate(chunk.natural(values, 0)[own], rng)
-        for chunk in predictors(model, problems, len(vectors))
+        model.response.simulate_totals(
+            Predictor.of(model, problems, columns[chunk]).natural(values, 0)[own],
+            counts[:, chunk],
+            rng,
+        )
+        for chunk in problem_chunks(len(columns), len(vectors))
     ]
-    totals = np.concatenate(answers, axis=1)
-    return Block(units, np.arange(len(problems)), totals, np.ones(totals.shape[:2]))
+    return Block(units, columns, np.concatenate(answers, axis=1), counts)
+
+
+def simulate_choices(
+    model: Model, experiment: Experiment, truths: Truths, rng: np.random.Generator
+) -> tuple[Problems, Indices, Indices]:
+    """The distinct problems met; and for each person and problem of the set, which, and the
+    option chosen."""
+    problems, met = experiment.drawn(len(truths), rng)
+    chosen = np.empty_like(met)
+    together = PEOPLE_TOGETHER if experiment.is_sampled else len(truths)
+    for people in even_chunks(len(truths), together):
+        units = np.arange(people.start, people.stop)
+        # Repeats of an experience stay apart here, since each gets an answer of its own.
+        columns = met[people].ravel() if experiment.is_sampled else met[0]
+        counts = np.ones((len(units), met.shape[1]))
+        if experiment.is_sampled:
+            counts = np.eye(len(units)).repeat(met.shape[1], axis=1)
+        totals = _answered(model, problems, truths, units, columns, counts, rng).totals[counts > 0]
+        options = (totals @ model.response.option_statistics.T).argmax(axis=-1)
+        chosen[people] = options.reshape(len(units), -1)
+    return problems, met, chosen

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from choicepower.errors import unknown_name
-from choicepower.inputs.tables import Table, TableSource, cell_text, normal_name, read_table
+from choicepower.inputs.tables import Table, TableSource, cell_text, normal_name, read_table, texts
 from choicepower.inputs.validation import validated_numbers
 from choicepower_schemas.parameters import parameter_schema
 
@@ -25,7 +25,8 @@ class Layout:
 
     `where` keeps the rows whose cell is one of the listed texts. `distinct` keeps each problem
     once, in the order of its id, for files with a row per choice. `codes` gives the letter of each
-    code in `choice`. `people` lists the columns of a file that has one per participant.
+    code in `choice` and `option`. `people` lists the columns of a file that has one per
+    participant.
     """
 
     columns: Mapping[str, str | float | Rest]
@@ -58,8 +59,8 @@ class Layout:
         if self.people:
             answers = {person: cells[normal_name(person)] for person in self.people}
             mapped = pd.concat(mapped.assign(participant=k, choice=x) for k, x in answers.items())
-        if self.codes:
-            mapped["choice"] = mapped["choice"].map(cell_text).replace(dict(self.codes))
+        for column in {"option", "choice"} & set(mapped.columns) if self.codes else ():
+            mapped[column] = texts(mapped[column]).replace(dict(self.codes))
         return mapped
 
 

@@ -125,7 +125,7 @@ def _resolve(
         for name, written in spec.items():
             if name not in known:
                 raise unknown_name("parameter", name, known)
-            yield name, _marginal(name, written)
+            yield name, marginal_prior(name, written)
     elif isinstance(spec, list | tuple):
         for part in spec:
             yield from _resolve(part, parameters)
@@ -134,7 +134,7 @@ def _resolve(
         yield from ((name, prior) for name in prior.supports)
 
 
-def _marginal(name: str, spec: object) -> MarginalPrior:
+def marginal_prior(name: str, spec: object) -> MarginalPrior:
     if isinstance(spec, MarginalPrior):
         return spec
     sorts = [sort for sort in _registered() if issubclass(sort, MarginalPrior)]

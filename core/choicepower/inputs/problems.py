@@ -9,6 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from choicepower.errors import InputError, unknown_name
+from choicepower.inputs.logs import expected_header, is_log, read_log, require_log_columns
 from choicepower.inputs.tables import Table, TableSource, cell_text, read_table
 from choicepower.inputs.validation import Fault, raise_faults, validated_numbers
 from choicepower.interfaces.decision_set import DecisionSet
@@ -19,7 +20,7 @@ from choicepower.registry.options import written_name
 SetSource: TypeAlias = TableSource | DecisionSet | type[DecisionSet] | Problems
 
 
-def resolve_problems(source: SetSource, kind: str) -> Problems:
+def resolve_problems(source: SetSource, kind: str = "gambles") -> Problems:
     """A file, a DataFrame, or a registered `NAME` or `NAME:KEY=VALUE,...`, of the given kind."""
     if isinstance(source, Problems):
         problems = source
@@ -30,7 +31,11 @@ def resolve_problems(source: SetSource, kind: str) -> Problems:
     else:
         problems = load_set(source, {})
     if problems.kind.name != kind:
-        raise InputError(f"{problems.name} holds {problems.kind.name}; the model reads {kind}.")
+        sampled = type(installed().problem_kinds.create(kind)).from_samples
+        hint = " To have them sampled, add --samples K." * (sampled is not ProblemKind.from_samples)
+        raise InputError(
+            f"{problems.name} holds {problems.kind.name}; the model reads {kind}.{hint}"
+        )
     return problems
 
 
@@ -41,8 +46,13 @@ def read_problems(source: TableSource, kind: str = "gambles") -> Problems:
     table = read_table(
         source,
         lambda column: column == "problem" or problem_kind.owns_column(column),
-        problem_kind.example_header,
+        expected_header(problem_kind),
     )
+    if is_log(table, problem_kind):
+        log = read_log(table)
+        ids = tuple(" / ".join(parts) for parts in log.labels.to_numpy())
+        return Problems(name, problem_kind, ids, problem_kind.from_samples(log.samples))
+    require_log_columns(table, problem_kind)
     return _validated(table, problem_kind, name)
 
 

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from choicepower.errors import InputError, unknown_name
 from choicepower.inputs.population import Population
+from choicepower.inputs.sampling import SamplerSource, Sampling, make_sampling
 from choicepower.interfaces.model import Model, Parameter
+from choicepower.interfaces.problems import Problems
 from choicepower.registry.discovery import installed
 
 ModelSource: TypeAlias = str | Model | type[Model]
@@ -18,6 +20,7 @@ MAX_PARAMETERS = 32
 MAX_RESOLUTION = 5
 MAX_JOBS = 1024
 MAX_SCALE = 1e12
+MAX_COHORT = 100_000
 
 
 @runtime_checkable
@@ -38,10 +41,16 @@ class Setup:
     jobs: int | None
     given: frozenset[str]
     """The parameters whose true prior is the user's."""
+    sampling: Sampling = field(default_factory=Sampling)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
         return {parameter.name: parameter for parameter in self.model.parameters}
+
+    @property
+    def described_kind(self) -> str:
+        """The kind of the set that the user gives."""
+        return self.sampling.sampler.reads if self.sampling.sampler else self.model.kind
 
     @property
     def free(self) -> list[str]:
@@ -61,6 +70,14 @@ class Setup:
             true=Population({**self.true.priors, **held}),
             alternative=Population({**self.alternative.priors, **held}),
         )
+
+    def sampled(self, samples: object, sampler: SamplerSource, cohort: int) -> "Setup":
+        cohort = checked_integer("cohort", cohort, 1, MAX_COHORT)
+        return replace(self, sampling=make_sampling(samples, sampler, cohort))
+
+    def suited_to(self, problems: Problems) -> "Setup":
+        count = problems.kind.option_count(problems.arrays)
+        return replace(self, model=self.model.for_options(count))
 
     def require_free(self, names: Iterable[str]) -> None:
         if not self.free:

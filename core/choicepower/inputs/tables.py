@@ -6,11 +6,12 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from choicepower.errors import InputError
@@ -46,21 +47,26 @@ def read_table(
     else:
         table = _read_file(Path(source), recognises, sheet)
     written = [str(column) for column in table.cells.columns]
-    columns = [normal_name(name) if recognises(normal_name(name)) else name for name in written]
-    if not any(map(recognises, columns)):
+    if not _recognised(written, recognises):
         found = ", ".join(written)[:200] or "nothing"
         found = found if found.isprintable() else "no text; save it as CSV or .xlsx"
         raise InputError(f"{table.source} needs a header like: {expected}. Found: {found}.")
     _refuse_if_large(table.source, *table.cells.shape)
-    cells = table.cells.set_axis(columns, axis=1).dropna(how="all")
+    table = with_normal_names(replace(table, cells=table.cells.dropna(how="all")), recognises)
+    if table.cells.empty:
+        raise InputError(f"{table.source} is empty: it has a header but no rows. Add some.")
+    return table
+
+
+def with_normal_names(table: Table, recognises: Recogniser) -> Table:
+    written = map(str, table.cells.columns)
+    columns = [normal_name(name) if recognises(normal_name(name)) else name for name in written]
+    cells = table.cells.set_axis(columns, axis=1)
     repeats = cells.columns.duplicated() & [recognises(column) for column in columns]
     for column in cells.columns[repeats]:
         if len(cells.loc[:, [column]].astype(str).T.drop_duplicates()) > 1:
             raise InputError(f"{table.source} has two different columns {column}. Remove one.")
-    cells = cells.loc[:, ~repeats]
-    if cells.empty:
-        raise InputError(f"{table.source} is empty: it has a header but no rows. Add some.")
-    return Table(table.source, cells, table.delimiter)
+    return replace(table, cells=cells.loc[:, ~repeats])
 
 
 def normal_name(column: object) -> str:
@@ -72,6 +78,11 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return f"{cell:.0f}"
     return "" if pd.isna(cell) is True else GUARDED.sub("", str(cell).strip())
+
+
+def texts(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return pd.Series(np.array([cell_text(cell) for cell in distinct], object)[codes], cells.index)
 
 
 def _read_file(path: Path, recognises: Recogniser, sheet: str | None) -> Table:

@@ -11,7 +11,7 @@ from pandera.errors import SchemaError, SchemaErrors
 
 from choicepower.errors import InputError
 from choicepower.inputs.numbers import parse_numbers
-from choicepower.inputs.tables import Table, cell_text
+from choicepower.inputs.tables import Table, cell_text, texts
 
 FAULTS_SHOWN = 10
 
@@ -34,6 +34,14 @@ def validated_numbers(table: Table, schema: pa.DataFrameSchema) -> pd.DataFrame:
     if faults:
         raise_faults(table, faults)
     return numbers
+
+
+def filled_texts(table: Table, column: str) -> "pd.Series[str]":
+    found = texts(table.cells.loc[:, [column]].iloc[:, 0])
+    reason = "is missing; fill it in or remove the row"
+    if faults := [Fault(row, (column,), reason) for row in found.index[found == ""]]:
+        raise_faults(table, faults)
+    return found
 
 
 def faults_under(schema: pa.DataFrameSchema, table: pd.DataFrame) -> list[Fault]:

@@ -81,6 +81,8 @@ class Estimates:
     modes: Floats | None = None
     population: Floats | None = None
     """People drawn from draws of the population: shape (populations, people, parameters)."""
+    trace: Floats | None = None
+    """A search's best and median score after each step: shape (units, steps, 2)."""
 
 
 class Estimator(ABC):

@@ -3,9 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
+
+from choicepower.errors import InputError
 from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.response import Binary, Response
 
@@ -27,6 +30,19 @@ class Parameter:
     meaning: str = ""
     depends_on_unit: bool = False
     logarithmic: bool = False
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """What a fit of a model is shown beside."""
+
+    published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Parameter values from the literature, by a short name of their source."""
+    ratios: Sequence[tuple[str, str]] = ()
+    """Pairs of positive parameters whose ratio is often better known than either."""
+    baseline: "Model | None" = None
+    richer: "Model | None" = None
+    """A form with further parameters. It is shown if the data call for it."""
 
 
 class Model(ABC):
@@ -76,3 +92,16 @@ class Model(ABC):
     def bounds(self, largest_outcome: float) -> Mapping[str, tuple[float, float]]:
         """Optional: bounds wide enough for real people. The default is three priors wide."""
         return {}
+
+    def for_options(self, count: int) -> "Model":
+        """Optional: the form that chooses among this many options."""
+        return self
+
+    @property
+    def comparisons(self) -> Comparisons:
+        return Comparisons()
+
+    def one_run(self, problems: Arrays, rng: np.random.Generator) -> Arrays:
+        """For a model with noise inside: the problems with one draw of that noise added, which
+        `predict` then uses in place of its integral."""
+        raise InputError(f"{self.name} has no noise to draw, so runs does not apply. Leave it out.")

@@ -1,16 +1,19 @@
 """Decision problems, and the kinds that give them meaning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 from immutabledict import immutabledict
+from numpy.typing import NDArray
 
-from choicepower.interfaces.arrays import Arrays, read_only
+from choicepower.errors import InputError
+from choicepower.interfaces.arrays import Arrays, Flags, Floats, Indices, read_only
+from choicepower.interfaces.samples import Samples
 
 
 class ProblemKind(ABC):
@@ -36,7 +39,7 @@ class ProblemKind(ABC):
 
     @abstractmethod
     def to_table(self, arrays: Arrays) -> pd.DataFrame:
-        """The inverse of `to_arrays`."""
+        """The inverse of `to_arrays`. Its index is each row's problem, which may take several."""
 
     @abstractmethod
     def largest_outcome(self, arrays: Arrays) -> float:
@@ -45,6 +48,22 @@ class ProblemKind(ABC):
     @abstractmethod
     def rescale(self, arrays: Arrays, factor: float) -> Arrays:
         """The same problems with every amount multiplied."""
+
+    def option_count(self, arrays: Arrays) -> int:
+        """How many options each problem offers."""
+        return 2
+
+    def from_samples(self, samples: Samples) -> Arrays:
+        """Optional: the problems that people who saw these samples face."""
+        raise InputError(f"A model that reads {self.name} cannot take samples.")
+
+    def moments(self, arrays: Arrays) -> tuple[Floats, Floats]:
+        """Optional: the mean and variance of what each option pays, as (problems, options)."""
+        raise InputError(f"Problems of the kind {self.name} have no expected values.")
+
+    def can_show(self, arrays: Arrays, samples: Samples) -> Flags:
+        """Optional: whether each sample could have come from its sequence's problem."""
+        return np.ones(len(samples.options), bool)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,14 +97,30 @@ class Problems:
 
     def count_repeats(self) -> int:
         """How many problems are written exactly like an earlier one."""
-        cells = np.hstack([array.reshape(len(self), -1) for array in self.arrays.values()])
-        return int(pd.DataFrame(cells).duplicated().sum())
+        return len(self) - len(distinct_rows(self.arrays.values())[0])
+
+    def take(self, rows: Indices) -> Self:
+        arrays, extras = (
+            {k: x[rows] for k, x in part.items()} for part in (self.arrays, self.extras)
+        )
+        return replace(self, ids=tuple(self.ids[row] for row in rows), arrays=arrays, extras=extras)
 
     def to_frame(self) -> pd.DataFrame:
         """The set in choicepower's own file format."""
+        own = self.kind.to_table(self.arrays)
+        rows = own.index.to_numpy()
         parts = [
-            pd.DataFrame({"problem": self.ids}),
-            self.kind.to_table(self.arrays),
-            pd.DataFrame(dict(self.extras), copy=True),
+            pd.DataFrame({"problem": np.array(self.ids, object)[rows].tolist()}),
+            own.reset_index(drop=True),
+            pd.DataFrame({name: column[rows] for name, column in self.extras.items()}),
         ]
         return pd.concat(parts, axis=1)
+
+
+def distinct_rows(arrays: Iterable[NDArray[Any]]) -> tuple[Indices, Indices]:
+    """The first row of each distinct problem, in order, and which of them each row is."""
+    # Adding 0 turns -0.0 into 0.0, whose bytes differ.
+    parts = [np.ascontiguousarray(x + 0 if x.dtype.kind == "f" else x) for x in arrays]
+    cells = np.hstack([part.reshape(len(part), -1).view(np.uint8) for part in parts])
+    row, _ = pd.factorize(cells.view(f"V{cells.shape[1]}").ravel().astype(object))
+    return np.unique(row, return_index=True)[1], row

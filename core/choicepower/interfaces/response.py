@@ -73,11 +73,14 @@ class Response(ABC):
 
         return divergence
 
-    def log_likelihoods(self, statistics: Floats, natural: Floats) -> Floats:
-        """Every person's log-likelihood (rows) under every parameter vector (columns)."""
-        table = statistics.reshape(len(statistics), -1) @ natural.reshape(len(natural), -1).T
-        table -= self.log_normaliser(natural).sum(axis=-1)
-        return table
+    def simulate_totals(self, natural: Floats, counts: Floats, rng: np.random.Generator) -> Floats:
+        """The summed statistics of `counts` (people, problems) responses, which may be none."""
+        if (counts == 1).all():
+            return self.simulate(natural, rng)
+        cell = np.repeat(np.arange(counts.size), counts.astype(np.intp).ravel())
+        answers = self.simulate(natural.reshape(counts.size, 1, -1)[cell], rng)[:, 0]
+        sums = [np.bincount(cell, channel, counts.size) for channel in answers.T]
+        return np.stack(sums, axis=-1, dtype=float).reshape(natural.shape)
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
+from choicepower.execution.chunks import stream
 from choicepower.execution.workers import Workers
 from choicepower.inputs.setup import MAX_RESOLUTION, Setup
 from choicepower.interfaces.arrays import Floats
-from choicepower.interfaces.problems import Problems
 from choicepower.measures import figures
+from choicepower.measures.experiment import Experiment, Weighted
 from choicepower.measures.grid_rule import GridRule
 from choicepower.measures.integrals import Request, Rule
 from choicepower.measures.predictor import predictors
@@ -23,6 +25,9 @@ BUDGET = 1.5e9
 """Never refine, unasked, to a rule that costs more than this."""
 OVERHEAD = 50
 """Calling a model at all costs about as much as this many problems."""
+MOST_ENUMERATED = 2000
+"""Experienced problems that are always worth evaluating, to be rid of simulation error."""
+FIRST_SIMULATED = 1000
 NEGLIGIBLE_BITS = 1e-18
 
 Pooling = Callable[[Floats], Floats]
@@ -50,8 +55,8 @@ class Discrimination:
     upd: dict[str, Floats]
     effect: dict[str, Floats]
     floor_share: float
-    method: str
-    resolution: int
+    method: str = ""
+    resolution: int = 1
 
     def mpd_figures(self, subset: Iterable[str], pool: Pooling) -> dict[str, Floats]:
         return figures.estimate("mpd", pool(self.mpd[frozenset(subset)]))
@@ -85,46 +90,64 @@ def parameter_request(setup: Setup, deltas: dict[str, float], *more: Iterable[st
 
 
 def discriminate(
-    setup: Setup, problems: Problems, request: Request, workers: Workers
+    setup: Setup, experiment: Experiment, request: Request, workers: Workers
 ) -> Discrimination:
     resolution = setup.resolution or 1
     while True:
-        make_rule = GridRule if GridRule.suits(setup, request, resolution) else SampledRule
-        rule = make_rule(setup, request, resolution)
-        found = _integrate(setup, problems, request, rule, resolution, workers)
-        next_cost = 4 * rule.cost * (len(problems) + OVERHEAD)
+        rule, sets, method = _plan(setup, experiment, request, resolution)
+        found = _integrate(setup, len(experiment.problems), sets, request, rule, workers)
+        found = replace(found, method=method, resolution=resolution)
+        next_cost = 4 * rule.cost * (len(sets[0].problems) + OVERHEAD)
         affordable = resolution < MAX_RESOLUTION and next_cost <= BUDGET
         if setup.resolution or not affordable or found.relative_error() <= TOLERANCE:
             return found
         resolution += 1
 
 
+def _plan(
+    setup: Setup, experiment: Experiment, request: Request, resolution: int
+) -> tuple[Rule, list[Weighted], str]:
+    """The rule, and one set of problems for all its replicates or one for each."""
+    exact = experiment.exactly(max(MOST_ENUMERATED, len(experiment.problems)))
+    # Simulated samples and the rule take turns to be refined.
+    level = resolution if exact else (resolution + 1) // 2
+    make_rule = GridRule if GridRule.suits(setup, request, level) else SampledRule
+    rule = make_rule(setup, request, level)
+    each = experiment.each(FIRST_SIMULATED) * 4 ** (resolution - level)
+    if exact := exact or experiment.exactly(2 * each * len(experiment.problems)):
+        return rule, [exact], rule.description + ", every possible sample" * experiment.is_sampled
+    sets = [
+        experiment.roughly(each, stream(setup.seed, "samples", resolution, replicate))
+        for replicate in range(rule.replicates)
+    ]
+    return rule, sets, f"{rule.description}, {each * len(sets):,} random samples of each problem"
+
+
 def _integrate(
-    setup: Setup,
-    problems: Problems,
-    request: Request,
-    rule: Rule,
-    resolution: int,
-    workers: Workers,
+    setup: Setup, size: int, sets: list[Weighted], request: Request, rule: Rule, workers: Workers
 ) -> Discrimination:
-    chunks = list(predictors(setup.model, problems, rule.rows))
-    tasks = [partial(rule.integrate, chunk, k) for chunk in chunks for k in range(rule.replicates)]
+    chunked = [list(predictors(setup.model, each.problems, rule.rows)) for each in sets]
+    tasks = [
+        partial(rule.integrate, chunk, replicate)
+        for replicate in range(rule.replicates)
+        for chunk in chunked[replicate % len(sets)]
+    ]
     counts = len(request.subsets), len(request.targets), len(request.deltas)
-    bits = np.empty((sum(counts), rule.replicates, len(problems)))
-    floored, start = 0.0, 0
-    for done, part in enumerate(workers.run("Discrimination", tasks)):
-        replicate, stop = done % rule.replicates, start + len(part.floored)
-        nats = np.array([*part.mpd, *part.upd, *part.effect])
-        bits[:, replicate, start:stop] = np.where(np.abs(nats) > NEGLIGIBLE_BITS, nats, 0)
-        floored += part.floored.sum()
-        start = stop if replicate == rule.replicates - 1 else start
+    bits, floored = np.empty((sum(counts), rule.replicates, size)), []
+    parts = workers.run("Discrimination", tasks)
+    for replicate in range(rule.replicates):
+        own = list(islice(parts, len(chunked[replicate % len(sets)])))
+        nats = np.hstack([np.array([*part.mpd, *part.upd, *part.effect]) for part in own])
+        weighted = sets[replicate % len(sets)]
+        bits[:, replicate] = weighted.by_origin(np.where(np.abs(nats) > NEGLIGIBLE_BITS, nats, 0))
+        shares = np.concatenate([part.floored for part in own])
+        floored.append(np.average(shares, weights=weighted.weights))
+    parts.close()
     bits /= math.log(2)
     mpd, upd, effect = np.split(bits, np.cumsum(counts)[:2])
     return Discrimination(
         mpd=dict(zip(request.subsets, mpd, strict=True)),
         upd=dict(zip(request.targets, upd, strict=True)),
         effect=dict(zip(request.deltas, effect, strict=True)),
-        floor_share=float(floored / (rule.replicates * len(problems))),
-        method=rule.description,
-        resolution=resolution,
+        floor_share=float(np.mean(floored)),
     )

@@ -26,7 +26,9 @@ def reduced_discrimination(upd: Floats, alone: Floats) -> dict[str, Floats]:
     total = alone.mean(axis=0)
     total = np.where(total > 0, total, np.nan)
     ratio = upd.mean(axis=0) / total
-    return {"prd": 1 - ratio, "prd_error": standard_error(upd - ratio * alone) / total}
+    error = standard_error(upd - ratio * alone) / total
+    # With one free parameter the two are the same sum, up to rounding.
+    return {"prd": np.round(1 - ratio, 12) + 0, "prd_error": np.round(error, 12)}
 
 
 def signal_detection(effect: Floats) -> dict[str, Floats]:

@@ -10,11 +10,12 @@ from choicepower.execution.workers import Workers
 from choicepower.inputs.population import Population
 from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.model import Model
-from choicepower.interfaces.problems import Problems
-from choicepower.measures.predictor import Predictor, predictors
+from choicepower.measures.experiment import Experiment
+from choicepower.measures.predictor import Predictor, problem_chunks
 
 DRAWS = 256
 PRIOR_DRAWS = 8192
+EXPERIENCES = 1000
 STEP = 1e-6
 ROUNDING = 1e-13
 
@@ -43,7 +44,7 @@ class Sensitivity:
 
 
 def measure_sensitivity(
-    model: Model, population: Population, problems: Problems, seed: int, workers: Workers
+    model: Model, population: Population, experiment: Experiment, seed: int, workers: Workers
 ) -> Sensitivity:
     names = population.varying
     sample = population.sample(PRIOR_DRAWS, stream(seed, "fisher"))
@@ -54,8 +55,11 @@ def measure_sensitivity(
     # Stepping towards the prior's mean cannot leave the domain.
     signs = np.where(centred[:, :DRAWS] < 0, 1.0, -1.0)
     steps = dict(zip(names, STEP * signs * deviations, strict=True))
-    chunks = predictors(model, problems, DRAWS * len(names))
-    tasks = [partial(_on_chunk, chunk, draws, steps) for chunk in chunks]
+    problems, _, weights = experiment.expected(EXPERIENCES, stream(seed, "fisher samples"))
+    tasks = [
+        partial(_on_chunk, Predictor.of(model, problems, rows), weights[rows], draws, steps)
+        for rows in problem_chunks(len(problems), DRAWS * len(names))
+    ]
     fisher, directions = sum(workers.run("Fisher information", tasks), np.zeros((2, 1, 1, 1)))
     return Sensitivity(names, fisher, directions, scores @ scores.T / PRIOR_DRAWS)
 
@@ -79,11 +83,12 @@ def levelled(slopes: Floats) -> Floats:
     return np.asarray(slopes / np.sqrt(1 + np.square(slopes).sum(axis=(1, 3), keepdims=True)))
 
 
-def _on_chunk(predictor: Predictor, draws: Arrays, steps: Arrays) -> Floats:
+def _on_chunk(predictor: Predictor, weights: Floats, draws: Arrays, steps: Arrays) -> Floats:
     natural, slopes = slopes_of(predictor, draws, steps)
     response, level = predictor.response, levelled(slopes)
-    informed = response.information(response.mean(natural[:, None], exact=True))(slopes)
-    return np.stack([_summed(slopes, informed), _summed(level, level)])
+    mean, weights = response.mean(natural[:, None], exact=True), weights[:, None]
+    informed = response.information(mean, weights)(slopes)
+    return np.stack([_summed(slopes, informed), _summed(level, weights * level)])
 
 
 def _summed(left: Floats, right: Floats) -> Floats:

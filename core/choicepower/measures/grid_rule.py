@@ -15,6 +15,8 @@ from choicepower.measures.predictor import Predictor
 
 NODES = {1: 256, 2: 48, 3: 16, 4: 8, 5: 7}
 """Nodes a parameter at resolution 1, by the number of free parameters."""
+NODES_WITH_SAMPLES = NODES | {1: 64, 2: 20, 3: 10}
+"""An average over samples is smoother, and has many more problems to pay for."""
 MOST_NODES = 1024
 REPLICATES = 4
 GRIDS_PER_REPLICATE = 2
@@ -33,7 +35,8 @@ class GridRule:
         # Scale parameters tend to come last. Putting them outermost keeps numpy's loops long.
         self._names = setup.free[::-1]
         count = len(self._names)
-        nodes = min(round(NODES[count] * 4 ** ((resolution - 1) / count)), MOST_NODES)
+        first = (NODES_WITH_SAMPLES if setup.sampling.sampler else NODES)[count]
+        nodes = min(round(first * 4 ** ((resolution - 1) / count)), MOST_NODES)
         offsets = _stratified_offsets(count, stream(setup.seed, "grid", resolution))
         # The truth lies between smooth and stepped. Half of the replicates assume each, so that
         # their scatter covers this error as well.

@@ -7,8 +7,8 @@ import numpy as np
 
 from choicepower.execution.workers import Workers
 from choicepower.inputs.setup import Setup
-from choicepower.interfaces.problems import Problems
 from choicepower.measures.confounding import Confounding, find_confounding, information_rank
+from choicepower.measures.experiment import Experiment
 from choicepower.measures.fisher import Sensitivity, measure_sensitivity
 from choicepower.measures.posterior import Posterior, simulate_posterior
 
@@ -51,24 +51,24 @@ class JointPicture:
     confounded: tuple[Confounding, ...] = ()
 
 
-def joint_picture(setup: Setup, problems: Problems, workers: Workers) -> JointPicture:
+def joint_picture(setup: Setup, experiment: Experiment, workers: Workers) -> JointPicture:
     if not setup.true.varying:
         return JointPicture()
     model, seed, smooth = setup.model, setup.seed, setup.true.smoothed()
-    posterior = simulate_posterior(model, smooth, problems, seed, workers)
-    sensitivity = measure_sensitivity(model, smooth, problems, seed, workers)
+    posterior = simulate_posterior(model, smooth, experiment, seed, workers)
+    sensitivity = measure_sensitivity(model, smooth, experiment, seed, workers)
     slopes = np.diagonal(sensitivity.directions, axis1=1, axis2=2).max(axis=0)
     spreads = _spreads(posterior, sensitivity)
     imprecise = [name for name, spread in spreads.items() if spread.share > IMPRECISE]
     # Information is measured under the prior as given, like the MPD that bounds it.
     given = posterior
     if smooth is not setup.true:
-        given = simulate_posterior(model, setup.true, problems, seed, workers)
+        given = simulate_posterior(model, setup.true, experiment, seed, workers)
     return JointPicture(
         information=Information(
             bits=given.information,
             bits_error=given.information_error,
-            bits_per_n=given.information / len(problems),
+            bits_per_n=given.information / len(experiment.problems),
             at_most=given.information_at_most,
             ceiling=math.log2(given.draws + 1),
             near_ceiling=not given.resolved,

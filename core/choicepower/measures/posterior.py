@@ -20,10 +20,13 @@ from choicepower.inputs.population import Population
 from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
+from choicepower.measures.experiment import Experiment
 from choicepower.measures.figures import standard_error
-from choicepower.measures.predictor import Predictor, predictors
+from choicepower.measures.predictor import Predictor, problem_chunks
 
 PEOPLE = 512
+FEWEST_GROUPS = 8
+MOST_EXPERIENCES = 2048
 BLOCK = 2048
 FIRST_BLOCKS = 2
 MOST_BLOCKS = 128
@@ -68,18 +71,31 @@ class _Sums:
     mpd: float
 
 
+@dataclass(frozen=True)
+class _Answered:
+    """One chunk of problems. Consecutive people share a row of `counts`, and their samples."""
+
+    predictor: Predictor
+    counts: Floats
+
+
 def simulate_posterior(
-    model: Model, population: Population, problems: Problems, seed: int, workers: Workers
+    model: Model, population: Population, experiment: Experiment, seed: int, workers: Workers
 ) -> Posterior:
     people = population.sample(PEOPLE, stream(seed, "people"))
-    chunks = list(predictors(model, problems, BLOCK))
+    problems, counts = _shared_samples(experiment, seed)
+    chunks = [
+        _Answered(Predictor.of(model, problems, rows), counts[:, rows])
+        for rows in problem_chunks(len(problems), BLOCK)
+    ]
     most = min(MOST_BLOCKS, BUDGET // (BLOCK * len(problems)))
     sums: list[_Sums] = []
     wanted = FIRST_BLOCKS
     while True:
         block = partial(_sum_block, chunks, population, people, seed)
         sums += workers.run("Posterior", [partial(block, k) for k in range(len(sums), wanted)])
-        found = _combine(sums, _features(population, people, people))
+        independent = len(counts) if experiment.is_sampled else PEOPLE
+        found = _combine(sums, _features(population, people, people), independent)
         # At best the share falls in proportion to the draws; do not chase what is out of reach.
         odds_at_best = found.own_share / (1.0001 - found.own_share) * wanted / max(most, 1)
         if found.own_share <= PRECISE or 2 * wanted > most or odds_at_best > RESOLVED:
@@ -87,19 +103,34 @@ def simulate_posterior(
         wanted *= 2
 
 
+def _shared_samples(experiment: Experiment, seed: int) -> tuple[Problems, Floats]:
+    """As many different draws of the samples as are affordable, and how often each meets each
+    problem."""
+    groups = PEOPLE if experiment.is_sampled else 1
+    while groups > FEWEST_GROUPS and groups * experiment.answers > MOST_EXPERIENCES:
+        groups //= 2
+    problems, met = experiment.drawn(groups, stream(seed, "posterior samples"))
+    return problems, np.array([np.bincount(row, minlength=len(problems)) for row in met], float)
+
+
 def _sum_block(
-    chunks: Sequence[Predictor], population: Population, people: Arrays, seed: int, block: int
+    chunks: Sequence[_Answered], population: Population, people: Arrays, seed: int, block: int
 ) -> _Sums:
     draws = population.sample(BLOCK, stream(seed, "draws", block))
     log_ratio, mpd = np.zeros((PEOPLE, BLOCK)), 0.0
     for number, chunk in enumerate(chunks):
-        response = chunk.response
-        own, natural = chunk.natural(people, NO_FLOOR), chunk.natural(draws, NO_FLOOR)
-        answers = response.simulate(own, stream(seed, "answers", number))
-        own_fit = (answers * own).sum(axis=(1, 2)) - response.log_normaliser(own).sum(axis=1)
-        log_ratio += response.log_likelihoods(answers, natural)
+        response, counts = chunk.predictor.response, chunk.counts
+        own, natural = (chunk.predictor.natural(x, NO_FLOOR) for x in (people, draws))
+        own_counts = counts.repeat(PEOPLE // len(counts), axis=0)
+        answers = response.simulate_totals(own, own_counts, stream(seed, "answers", number))
+        own_fit = (answers * own).sum(axis=(1, 2))
+        own_fit -= np.vecdot(own_counts, response.log_normaliser(own))
+        log_ratio += answers.reshape(PEOPLE, -1) @ natural.reshape(BLOCK, -1).T
+        by_group = log_ratio.reshape(len(counts), -1, BLOCK)
+        by_group -= (counts @ response.log_normaliser(natural).T)[:, None]
         log_ratio -= own_fit[:, None]
-        mpd += np.vdot(response.mean(natural), natural - natural.mean(axis=0)) / (BLOCK - 1)
+        centred = (natural - natural.mean(axis=0)) * counts.mean(axis=0)[:, None]
+        mpd += np.vdot(response.mean(natural), centred) / (BLOCK - 1)
     peak = log_ratio.max(axis=1)
     log_ratio -= peak[:, None]
     # Lower weights count for nothing, and would be slow denormal numbers.
@@ -121,7 +152,10 @@ def _moments(sums: Floats) -> tuple[Floats, Floats]:
     return mean, np.maximum(square - mean**2, 0)
 
 
-def _combine(blocks: Sequence[_Sums], own_features: Floats) -> Posterior:
+def _combine(blocks: Sequence[_Sums], own_features: Floats, independent: int) -> Posterior:
+    def error(terms: Floats) -> Floats:
+        return standard_error(terms.reshape(independent, -1, *terms.shape[1:]).mean(axis=1))
+
     draws = BLOCK * len(blocks)
     peaks = np.stack([block.peak for block in blocks])
     weighted = np.stack([block.weighted for block in blocks])
@@ -146,12 +180,12 @@ def _combine(blocks: Sequence[_Sums], own_features: Floats) -> Posterior:
     excess = (mean_without - mean_with) ** 2
     return Posterior(
         information=min(float(nats.mean()), mpd) / math.log(2),
-        information_error=float(standard_error(nats)) / math.log(2),
+        information_error=float(error(nats)) / math.log(2),
         information_at_most=min(float(nats.mean()) + gap, mpd) / math.log(2),
         draws=draws,
         own_share=float(own_share.mean()),
         prior_variance=prior_variance,
         variance_at_least=variance.mean(axis=0) / prior_variance,
         variance_at_most=(variance + excess).mean(axis=0) / prior_variance,
-        variance_error=standard_error(variance + excess / 2) / prior_variance,
+        variance_error=error(variance + excess / 2) / prior_variance,
     )

@@ -91,7 +91,11 @@ class Predictor:
         raise PluginError(f"The model {name} returned shape {table.shape} instead of {wanted}.")
 
 
+def problem_chunks(problems: int, rows: int) -> list[slice]:
+    """Sized for tables with this many parameter rows."""
+    return even_chunks(problems, TABLE_CELLS // rows)
+
+
 def predictors(model: Model, problems: Problems, rows: int) -> Iterator[Predictor]:
-    """The set in chunks sized for tables with this many parameter rows."""
-    for chunk in even_chunks(len(problems), TABLE_CELLS // rows):
+    for chunk in problem_chunks(len(problems), rows):
         yield Predictor.of(model, problems, chunk)

@@ -13,6 +13,7 @@ from choicepower.interfaces.model import Model
 from choicepower.interfaces.prior import Prior
 from choicepower.interfaces.problems import ProblemKind
 from choicepower.interfaces.reproduction import Reproduction
+from choicepower.interfaces.sampler import Sampler
 from choicepower.registry import hooks
 from choicepower.registry.catalogue import Catalogue
 
@@ -26,6 +27,7 @@ class Registry:
         self.priors = Catalogue[Prior]("prior", Prior, self.failures)
         self.estimators = Catalogue[Estimator]("estimator", Estimator, self.failures)
         self.problem_kinds = Catalogue[ProblemKind]("problem kind", ProblemKind, self.failures)
+        self.samplers = Catalogue[Sampler]("sampler", Sampler, self.failures)
         self.reproductions = Catalogue[Reproduction]("paper", Reproduction, self.failures)
         for point in points:
             package = point.dist.name if point.dist else point.module

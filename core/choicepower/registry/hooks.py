@@ -10,6 +10,7 @@ from choicepower.interfaces.model import Model
 from choicepower.interfaces.prior import Prior
 from choicepower.interfaces.problems import ProblemKind
 from choicepower.interfaces.reproduction import Reproduction
+from choicepower.interfaces.sampler import Sampler
 
 PROJECT = "choicepower"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -39,6 +40,11 @@ def choicepower_estimators() -> Iterable[type[Estimator]] | None:
 @hookspec
 def choicepower_problem_kinds() -> Iterable[type[ProblemKind]] | None:
     """Kinds of problem that models can read."""
+
+
+@hookspec
+def choicepower_samplers() -> Iterable[type[Sampler]] | None:
+    """Ways in which people sample a described problem, for `--sampler`."""
 
 
 @hookspec

@@ -33,6 +33,9 @@ class Settings:
     floor: float
     seed: int
     versions: Mapping[str, str]
+    samples: str | None
+    sampler: str | None
+    cohort: int
 
     @classmethod
     def of(cls, setup: Setup) -> Self:
@@ -44,6 +47,9 @@ class Settings:
             floor=setup.floor,
             seed=setup.seed,
             versions=versions(),
+            samples=setup.sampling.written or None,
+            sampler=setup.sampling.sampler_name,
+            cohort=setup.sampling.cohort,
         )
 
 

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 
 from choicepower.errors import InputError
+from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.model import Model
 from choicepower.registry.options import options_of, written_name
 from choicepower.results.base import Result, Settings
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 class Fit(Result):
     """Deviance, AIC and BIC are summed over `participants`, which may be groups or `all`.
 
-    `population` is empty unless the estimator pools people partially.
+    `population` is empty unless the estimator pools people partially. `unsampled` counts choices
+    made with an option never sampled. `richer` is a fit with more parameters, if this one is poor.
     """
 
     data: str
@@ -34,6 +36,7 @@ class Fit(Result):
     problems: int
     choices: int
     missed: int
+    unsampled: int
     deviance: float | None
     aic: float | None
     bic: float | None
@@ -45,6 +48,8 @@ class Fit(Result):
     method: Method
     notes: tuple[str, ...]
     settings: Settings
+    richer: "Fit | None"
+    _trace: Floats | None
     _model: Model
     _draws: Callable[[], pd.DataFrame]
 
@@ -75,8 +80,17 @@ class Fit(Result):
 
         return plot_fit(self, [each.name for each in self._model.parameters if each.logarithmic])
 
+    def plot_convergence(self) -> "Figure":
+        """The progress of an estimator that records it, such as a genetic algorithm."""
+        from choicepower.results.fit_plots import plot_convergence
+
+        if self._trace is None:
+            raise InputError(f"The estimator {self.method.estimator} records no convergence.")
+        return plot_convergence(self, self._trace)
+
     def __rich__(self) -> RenderableType:
-        return describe_fit(self)
+        own = describe_fit(self)
+        return Group(own, "", self.richer.__rich__()) if self.richer else own
 
     @cached_property
     def _population_draws(self) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
-from choicepower.results.plots import COLOURS, style
+from choicepower.interfaces.arrays import Floats
+from choicepower.results.plots import COLOURS, plot_style
 
 if TYPE_CHECKING:
     from choicepower.results.fit import Fit
@@ -19,9 +20,10 @@ if TYPE_CHECKING:
 
 MOST_POINTS = 4000
 MOST_LABELS = 8
+MOST_PANELS = 15
 
 
-@style()
+@plot_style()
 def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
     table, names = result.to_frame(), list(result.method.bounds)
     figure, panels = _panels(names)
@@ -52,7 +54,7 @@ def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
     return figure
 
 
-@style()
+@plot_style()
 def plot_recovery(result: "Recovery") -> Figure:
     table = result.to_frame("fit")
     table = table.sample(min(len(table), MOST_POINTS), random_state=0)
@@ -76,6 +78,29 @@ def plot_recovery(result: "Recovery") -> Figure:
     sample = f", {len(table):,} shown" if len(table) < result.fits else ""
     figure.suptitle(f"{result.set}: {result.fits:,} fits by {result.method.estimator}{sample}")
     return figure
+
+
+@plot_style()
+def plot_convergence(result: "Fit", trace: Floats) -> Figure:
+    labels = [unit.participant for unit in result.participants[:MOST_PANELS]]
+    figure, panels = _panels(labels)
+    for unit, (_, axes) in enumerate(panels):
+        draw_convergence(axes, trace[unit])
+    figure.axes[0].legend(frameon=False)
+    first = f", first {len(labels)} of {len(trace):,}" * (len(labels) < len(trace))
+    figure.suptitle(f"{result.data}: {result.settings.model} by {result.method.estimator}{first}")
+    return figure
+
+
+def draw_convergence(axes: Axes, trace: Floats) -> None:
+    best, median = trace.T
+    axes.plot(median, color=COLOURS[1], linewidth=0.8, label="median")
+    axes.plot(best, color=COLOURS[0], label="best")
+    # The first generations' medians can be so poor that they would flatten all else.
+    depth = max(2 * (best[-1] - best[0]), 1.5 * float(np.median(best[-1] - median)), 1)
+    axes.set(xlabel="generation", ylabel="log-likelihood")
+    axes.set_ylim(best[-1] - depth, best[-1] + depth / 20)
+    axes.ticklabel_format(axis="y", useOffset=False)
 
 
 def _panels(names: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from choicepower.interfaces.arrays import Floats
@@ -31,8 +32,9 @@ VERDICT_COLOURS = {
 
 
 @contextmanager
-def style() -> Iterator[None]:
+def plot_style() -> Iterator[None]:
     settings: Any = {
+        "axes.prop_cycle": cycler(color=COLOURS),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "figure.constrained_layout.use": True,
@@ -42,7 +44,7 @@ def style() -> Iterator[None]:
         yield
 
 
-@style()
+@plot_style()
 def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
     table = result.to_frame()
     figure, (effects, spreads, problems) = plt.subplots(1, 3, figsize=(12, 2.4 + 0.35 * len(table)))
@@ -70,7 +72,7 @@ def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
     return figure
 
 
-@style()
+@plot_style()
 def plot_ranked(title: str, label: str, values: Floats) -> Figure:
     figure, axes = plt.subplots(figsize=(6, 3.6))
     _ranked(axes, values, label)
@@ -78,7 +80,7 @@ def plot_ranked(title: str, label: str, values: Floats) -> Figure:
     return figure
 
 
-@style()
+@plot_style()
 def plot_comparison(table: pd.DataFrame, swept: Sequence[str], measure: str) -> Figure:
     panel = [*swept, "parameter"] if measure == "upd" else list(swept)
     if measure == "mpd":

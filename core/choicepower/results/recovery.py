@@ -24,6 +24,9 @@ from choicepower_schemas.results import RECOVERY
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MOST_HIDDEN = 0.5
+"""Beyond this share of fits without an estimate, the rest would misrepresent the design."""
+
 
 @dataclass(frozen=True)
 class RecoveredParameter:
@@ -122,9 +125,10 @@ def summarise_recovery(names: Sequence[str], truths: Truths, found: Estimated) -
     parameters, errors = {}, {}
     fits: dict[str, Any] = {"participant": found.units + 1}
     for k, name in enumerate(names):
-        values, intervals = found.values[:, k], found.intervals[:, k]
+        values = np.where(found.hidden[:, k], np.nan, found.values[:, k])
+        intervals = np.where(found.hidden[:, k, None], np.nan, found.intervals[:, k])
         columns = {name: values, f"{name}_low": intervals[:, 0], f"{name}_high": intervals[:, 1]}
-        if found.hidden[:, k].mean() > 0.5:
+        if found.hidden[:, k].mean() > MOST_HIDDEN:
             parameters[name] = RecoveredParameter(
                 "unseen" if found.unseen[:, k].any() else "confounded"
             )

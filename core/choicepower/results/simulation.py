@@ -1,6 +1,6 @@
 """Simulated people and their choices."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
@@ -27,16 +27,21 @@ class Simulation(Result):
     people: int
     source: str
     settings: Settings
+    _ids: tuple[str, ...]
     _problems: Problems
+    _met: Indices
     _truths: Arrays
     _chosen: Indices
 
     def to_frame(self) -> pd.DataFrame:
         """The choices, in the format that `fit` reads."""
-        person, problem = np.indices(self._chosen.shape).reshape(2, -1)
-        table = replace(self._problems, extras={}).to_frame().iloc[problem].reset_index(drop=True)
+        arrays = {name: array[self._met.ravel()] for name, array in self._problems.arrays.items()}
+        table = self._problems.kind.to_table(arrays)
+        person, problem = np.divmod(table.index.to_numpy(), len(self._ids))
+        table = table.reset_index(drop=True)
         table.insert(0, "participant", person + 1)
-        return table.assign(choice=np.array(list(ascii_uppercase))[self._chosen.ravel()])
+        table.insert(1, "problem", np.array(self._ids)[problem])
+        return table.assign(choice=np.array(list(ascii_uppercase))[self._chosen[person, problem]])
 
     def truths(self) -> pd.DataFrame:
         """Each participant's parameters."""

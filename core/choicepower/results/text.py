@@ -98,6 +98,10 @@ def footer(settings: Settings, method: Iterable[str], credits: Iterable[str]) ->
             for label, priors in (("Priors", settings.prior), ("Alternative priors", changed))
             if priors
         ),
+        *[f"Samples per option: {settings.samples}; sampler {settings.sampler}."]
+        * bool(settings.samples),
+        *[f"Pooled over a cohort of {settings.cohort:,} people who share their parameters."]
+        * (settings.cohort > 1),
         *method,
         f"Seed {settings.seed}, choicepower {settings.versions.get('choicepower')}."
         + (f" Source: {sources}." if sources else ""),

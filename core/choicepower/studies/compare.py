@@ -10,6 +10,7 @@ from immutabledict import immutabledict
 from choicepower.errors import InputError
 from choicepower.execution.workers import Workers, start_workers
 from choicepower.inputs.problems import SetSource, resolve_problems
+from choicepower.inputs.sampling import SamplerSource
 from choicepower.inputs.setup import (
     DEFAULT_FLOOR,
     ModelSource,
@@ -20,6 +21,7 @@ from choicepower.inputs.setup import (
 )
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.discrimination import discriminate, in_total, parameter_request
+from choicepower.measures.experiment import Experiment
 from choicepower.results.base import Settings, scalars
 from choicepower.results.comparison import ComparedSet, Comparison
 from choicepower.results.parameters import UnivariateFigures
@@ -36,6 +38,9 @@ def compare(
     equate: float | None = None,
     scale: float | Iterable[float] = 1.0,
     sweep: Mapping[str, Iterable[float]] | None = None,
+    samples: object = None,
+    sampler: SamplerSource = None,
+    cohort: int = 1,
     option: Mapping[str, object] | None = None,
     prior: object = None,
     alt_prior: object = None,
@@ -58,9 +63,10 @@ def compare(
     See `screen` for the other arguments.
     """
     setup = make_setup(model, option, prior, alt_prior, fix, floor, seed, resolution, jobs)
+    setup = setup.sampled(samples, sampler, cohort)
     scales = [checked_scale(value) for value in checked_values("scale", scale)]
     grid = {name: checked_values(name, values) for name, values in (sweep or {}).items()}
-    named = _named(sets, setup.model.kind)
+    named = _named(sets, setup.described_kind)
     if len(named) * len(scales) * math.prod(map(len, grid.values())) > MAX_POINTS:
         raise InputError(f"The sweep is over the limit of {MAX_POINTS:,} points. Use fewer values.")
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
@@ -73,7 +79,7 @@ def compare(
         for number in workers.bars.track("Sets", len(cells)):
             problems, (point, held), multiplier = cells[number]
             factor = factors[problems.name] * multiplier
-            scaled = problems.rescaled(factor)
+            held, scaled = Experiment.of(held, problems, factor)
             if grid or len(scales) > 1:
                 entries.append(_swept(held, scaled, factor, point, workers))
             else:
@@ -118,17 +124,18 @@ def _equating_factor(problems: Problems, equate: float | None) -> float:
 
 
 def _screened(
-    setup: Setup, problems: Problems, scale: float, deltas: dict[str, float], workers: Workers
+    setup: Setup, experiment: Experiment, scale: float, deltas: dict[str, float], workers: Workers
 ) -> ComparedSet:
-    screening = screen_problems(setup, problems, scale, deltas, (), workers)
+    screening = screen_problems(setup, experiment, scale, deltas, (), workers)
     shared = [field.name for field in fields(ComparedSet) if field.name != "swept"]
     return ComparedSet(swept=immutabledict(), **{name: getattr(screening, name) for name in shared})
 
 
 def _swept(
-    setup: Setup, problems: Problems, scale: float, point: dict[str, float], workers: Workers
+    setup: Setup, experiment: Experiment, scale: float, point: dict[str, float], workers: Workers
 ) -> ComparedSet:
-    found = discriminate(setup, problems, parameter_request(setup, {}), workers)
+    problems = experiment.problems
+    found = discriminate(setup, experiment, parameter_request(setup, {}), workers)
     parameters = {
         name: UnivariateFigures(**scalars(found.parameter_figures(name, in_total)))
         for name in setup.free

@@ -7,17 +7,23 @@ from dataclasses import replace
 import numpy as np
 
 from choicepower.errors import InputError
+from choicepower.execution.chunks import stream
 from choicepower.execution.workers import start_workers
 from choicepower.inputs.population import Population
-from choicepower.inputs.problems import SetSource, resolve_problems
+from choicepower.inputs.problems import SetSource
+from choicepower.inputs.sampling import SamplerSource
 from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, checked_scale, make_setup
-from choicepower.interfaces.arrays import Arrays
+from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.discrimination import Discrimination, discriminate
+from choicepower.measures.experiment import Experiment, Weighted
 from choicepower.measures.integrals import Request
 from choicepower.measures.predictor import predictors
 from choicepower.results.base import Settings
 from choicepower.results.divergence import Divergence
+
+REPLICATES = 8
+EXPERIENCES = 10_000
 
 
 def kl_divergence(
@@ -28,35 +34,51 @@ def kl_divergence(
     *,
     option: Mapping[str, object] | None = None,
     scale: float = 1.0,
+    samples: object = None,
+    sampler: SamplerSource = None,
+    cohort: int = 1,
     floor: float = DEFAULT_FLOOR,
+    seed: int = 0,
 ) -> Divergence:
     """Equation 3: the divergence of the alternative person's answers from the true person's.
 
     `true` gives every parameter, and `alternative` those that differ. See `screen` for the rest.
     """
-    setup = make_setup(model, option, fix=true, floor=floor)
+    setup = make_setup(model, option, fix=true, floor=floor, seed=seed)
     if setup.free:
         raise InputError(f"The true parameters lack {', '.join(setup.free)}. Give every value.")
     other = setup.holding(alternative).true
     setup, scale = replace(setup, alternative=other), checked_scale(scale)
-    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
-    response, nats, floored = setup.model.response, [], 0.0
-    for chunk in predictors(setup.model, scaled, rows=1):
-        both = [chunk.predict(_only_person(each)) for each in (setup.true, other)]
-        own, theirs = (response.natural(table, setup.floor) for table in both)
-        nats.append(response.divergence_from(own, exact=True)(theirs)[0])
-        floored += response.at_floor(np.stack(both), setup.floor).sum() / 2
-    bits = np.maximum(np.concatenate(nats), 0) / math.log(2)
+    setup, experiment = Experiment.of(setup.sampled(samples, sampler, cohort), problems, scale)
+    if exact := experiment.exactly(REPLICATES * EXPERIENCES):
+        # Nothing is integrated, so replicates agree and the error is 0.
+        found, method = [_between(setup, exact)] * 2, "exact"
+    else:
+        each, rng = experiment.each(EXPERIENCES), stream(setup.seed, "samples")
+        found = [_between(setup, experiment.roughly(each, rng)) for _ in range(REPLICATES)]
+        method = f"{each * REPLICATES:,} random samples of each problem"
     return Divergence.of(
         "KL divergence",
         setup.free,
-        scaled,
-        np.stack([bits, bits]),  # Nothing is integrated, so replicates agree and the error is 0.
+        experiment.problems,
+        np.stack([bits for bits, _ in found]),
         scale=scale,
-        floor_share=float(floored / len(scaled)),
-        method="exact",
+        floor_share=float(np.mean([share for _, share in found])),
+        method=method,
         settings=Settings.of(setup),
     )
+
+
+def _between(setup: Setup, weighted: Weighted) -> tuple[Floats, float]:
+    """Bits for each problem of the set, and the share of predictions at the floor."""
+    response, nats, floored = setup.model.response, [], []
+    for chunk in predictors(setup.model, weighted.problems, rows=1):
+        both = [chunk.predict(_only_person(each)) for each in (setup.true, setup.alternative)]
+        own, theirs = (response.natural(table, setup.floor) for table in both)
+        nats.append(response.divergence_from(own, exact=True)(theirs)[0])
+        floored.append(response.at_floor(np.concatenate(both), setup.floor).mean(axis=0))
+    bits = weighted.by_origin(np.maximum(np.concatenate(nats), 0)) / math.log(2)
+    return bits, float(np.average(np.concatenate(floored), weights=weighted.weights))
 
 
 def mpd(
@@ -69,6 +91,9 @@ def mpd(
     alt_prior: object = None,
     fix: Mapping[str, float] | None = None,
     scale: float = 1.0,
+    samples: object = None,
+    sampler: SamplerSource = None,
+    cohort: int = 1,
     floor: float = DEFAULT_FLOOR,
     resolution: int | None = None,
     seed: int = 0,
@@ -82,10 +107,10 @@ def mpd(
     setup = make_setup(model, option, prior, alt_prior, fix, floor, seed, resolution, jobs)
     names = checked_subset(setup, setup.free if subset is None else subset)
     scale = checked_scale(scale)
-    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
+    setup, experiment = Experiment.of(setup.sampled(samples, sampler, cohort), problems, scale)
     with start_workers(setup.jobs, progress) as workers:
-        found = discriminate(setup, scaled, Request((frozenset(names),), (), {}), workers)
-    return subset_result(setup, scaled, scale, found, names)
+        found = discriminate(setup, experiment, Request((frozenset(names),), (), {}), workers)
+    return subset_result(setup, experiment.problems, scale, found, names)
 
 
 def checked_subset(setup: Setup, subset: str | Sequence[str]) -> list[str]:

@@ -1,7 +1,9 @@
 """Estimating a model's parameters from participants' choices."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +14,7 @@ from choicepower.errors import InputError
 from choicepower.execution.workers import start_workers
 from choicepower.fitting.estimation import Estimated
 from choicepower.fitting.fits import FitJob
-from choicepower.inputs.choices import Choices, ChoiceSource, read_choices
+from choicepower.inputs.choices import Choices, ChoiceSource, column_names, read_choices
 from choicepower.inputs.search import (
     DEFAULT_LEVEL,
     Bounds,
@@ -20,13 +22,14 @@ from choicepower.inputs.search import (
     checked_level,
     make_search,
 )
-from choicepower.inputs.setup import ModelSource, checked_integer, make_setup
+from choicepower.inputs.setup import ModelSource, Setup, checked_integer, make_setup
 from choicepower.interfaces.estimator import Estimator
 from choicepower.registry.discovery import installed
 from choicepower.results.base import scalars
 from choicepower.results.fit import Fit
 from choicepower.results.fitted_units import fitted_units, population_summary
 from choicepower.results.method import Method, fitting_settings
+from choicepower.studies import notes, richer
 
 POPULATION_ESTIMATOR = "hierarchical"
 PEOPLE_A_POPULATION = 16
@@ -44,6 +47,7 @@ def fit(
     bounds: Bounds | None = None,
     fix: Mapping[str, float] | None = None,
     prior: object = None,
+    unsampled: float = 0.0,
     level: float = DEFAULT_LEVEL,
     folds: int = 5,
     seed: int = 0,
@@ -54,11 +58,13 @@ def fit(
 
     Args:
         choices: A file, a DataFrame, a simulation, or a registered set that comes with choices.
+            It may be a sampling log.
         estimator: A registered `NAME` or `NAME:KEY=VALUE`, or an `Estimator` class or instance.
         by: The columns that define who gets one estimate; by default `participant`.
         pooled: One estimate from everyone's choices.
         bounds: `{name: (low, high)}`, in place of the model's wide bounds.
         prior: For an estimator that uses one. Other parameters are flat on their search scale.
+        unsampled: In a sampling log, the value of an option that was never sampled.
         level: The coverage of the intervals.
         folds: For the cross-validated accuracy; 0 skips it.
 
@@ -71,8 +77,37 @@ def fit(
     level, folds = checked_level(level), checked_integer("folds", folds, 0, 100)
     if folds == 1:
         raise InputError("folds must be at least 2, or 0 to skip cross-validation.")
-    data = read_choices(choices, setup.model.kind)
+    data = read_choices(choices, setup.model.kind, unsampled)
+    setup = setup.suited_to(data.problems)
     columns = _unit_columns(data, by, pooled)
+    run = partial(_fit, data, columns, method, bounds, level, folds, progress)
+    result, richer_form = run(setup), setup.model.comparisons.richer
+    if richer_form and method.maximises_likelihood:
+        other = richer.setup_for(richer_form, setup)
+        beside, added = run(other), richer.added_parameters(other, setup)
+        chance = -result.choices * math.log(data.chosen.shape[1])
+        if found := richer.shortcomings(_support(result), _support(beside), chance, added):
+            remark = f"The log-likelihood {' and '.join(found)}. {richer.advice(setup, added)}"
+            return replace(result, richer=beside, notes=(remark, *result.notes))
+    return result
+
+
+def _support(result: Fit) -> tuple[float, int]:
+    """The log-likelihood, and the number of free parameters."""
+    assert result.deviance is not None and result.aic is not None
+    return -result.deviance / 2, round((result.aic - result.deviance) / 2)
+
+
+def _fit(
+    data: Choices,
+    columns: Sequence[str],
+    method: Estimator,
+    bounds: Bounds | None,
+    level: float,
+    folds: int,
+    progress: bool,
+    setup: Setup,
+) -> Fit:
     labels, unit = data.groups(columns)
     search = make_search(setup, data.problems, bounds, setup.given)
     job = FitJob(search, data.problems, unit, data.problem, data.chosen, level, setup.seed)
@@ -93,6 +128,7 @@ def fit(
         problems=len(data.problems),
         choices=round(answers),
         missed=sum(each.missed for each in participants),
+        unsampled=int(data.with_unsampled().sum()),
         **totals,
         accuracy=float(goodness.correct.sum() / answers),
         cv_accuracy=None if goodness.held_out is None else float(goodness.held_out.sum() / answers),
@@ -102,6 +138,8 @@ def fit(
         method=Method.of(method, search, level),
         notes=tuple(_notes(method, data, columns)),
         settings=fitting_settings(setup, search),
+        richer=None,
+        _trace=found.trace,
         _model=setup.model,
         _draws=partial(_population_draws, job, found, setup.jobs, progress),
     )
@@ -111,7 +149,7 @@ def _unit_columns(data: Choices, by: str | Sequence[str] | None, pooled: bool) -
     if by and pooled:
         raise InputError("Give by or pooled, not both.")
     if by:
-        return [name.strip() for name in by.split(",")] if isinstance(by, str) else list(by)
+        return column_names(by)
     if pooled or "participant" in data.table.cells:
         return [] if pooled else ["participant"]
     columns = data.table.cells.columns
@@ -136,10 +174,8 @@ def _notes(estimator: Estimator, data: Choices, columns: Sequence[str]) -> Itera
         )
     several = _name_people(data.table.cells.columns) or "choice" not in data.table.cells
     if several and not _name_people(columns):
-        yield (
-            "Pooled choices are taken as one person's. If people differ, the intervals are too "
-            "narrow, and choices look noisier than any one person's."
-        )
+        yield notes.POOLED
+    yield from notes.on_log(data)
 
 
 def _population_draws(

@@ -2,12 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 
+from choicepower.inputs.choices import Choices
 from choicepower.inputs.setup import Setup
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.discrimination import TOLERANCE, Discrimination
 from choicepower.measures.joint import JointPicture
 from choicepower.results.parameters import ScreenedParameter
 from choicepower.results.text import counted, listed
+
+POOLED = (
+    "Pooled choices are taken as one person's. If people differ, the intervals are too narrow, "
+    "and choices look noisier than any one person's."
+)
+
+
+def on_log(data: Choices) -> Iterator[str]:
+    if data.log and (count := int(data.with_unsampled().sum())):
+        yield (
+            f"In {count:,} of {counted(len(data.problem), 'sequence')} an option was never "
+            f"sampled. It counts as a sure {data.log.samples.unsampled:g}; --unsampled sets that."
+        )
 
 
 def on_priors(setup: Setup, outcomes: str) -> Iterator[str]:

@@ -11,8 +11,9 @@ from choicepower.execution.workers import Workers, start_workers
 from choicepower.fitting.designs import largest_block
 from choicepower.fitting.estimation import Estimated, estimate
 from choicepower.fitting.likelihood import BlockLikelihood
-from choicepower.fitting.simulation import simulate_block
-from choicepower.inputs.problems import SetSource, resolve_problems
+from choicepower.fitting.simulation import simulate_blocks, simulate_choices
+from choicepower.inputs.problems import SetSource
+from choicepower.inputs.sampling import SamplerSource
 from choicepower.inputs.search import (
     DEFAULT_LEVEL,
     Bounds,
@@ -25,15 +26,17 @@ from choicepower.inputs.setup import ModelSource, checked_scale, make_setup
 from choicepower.inputs.tables import MAX_ROWS, TableSource
 from choicepower.inputs.truths import Truths, make_truths
 from choicepower.interfaces.estimator import Estimator
-from choicepower.interfaces.problems import Problems
+from choicepower.measures.experiment import Experiment
 from choicepower.registry.discovery import installed
 from choicepower.results.base import Settings
 from choicepower.results.method import Method
-from choicepower.results.recovery import Recovery, summarise_recovery
+from choicepower.results.recovery import MOST_HIDDEN, Recovery, summarise_recovery
 from choicepower.results.simulation import Simulation
 
 MAX_FITS = 2_000_000
 MAX_JOINT_ANSWERS = 20_000_000
+SAMPLED_FITS_A_TASK = 256
+"""With problems of their own, fits are slow enough to share out in small parts."""
 
 
 def simulate(
@@ -48,6 +51,8 @@ def simulate(
     prior: object = None,
     fix: Mapping[str, float] | None = None,
     scale: float = 1.0,
+    samples: object = None,
+    sampler: SamplerSource = None,
     seed: int = 0,
 ) -> Simulation:
     """Simulated people who each answer every problem once.
@@ -62,13 +67,13 @@ def simulate(
     """
     setup = make_setup(model, option, prior, fix=fix, floor=0, seed=seed)
     scale = checked_scale(scale)
-    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
-    true = make_truths(
-        setup, people, grid, truths, repeats, default=30, most=MAX_ROWS // len(scaled)
-    )
-    everyone = slice(0, len(true))
-    block = simulate_block(setup.model, scaled, true, everyone, stream(setup.seed, "answers", 0))
-    options = setup.model.response.option_statistics
+    setup, experiment = Experiment.of(setup.sampled(samples, sampler, 1), problems, scale)
+    scaled = experiment.problems
+    example, _ = experiment.drawn(1, stream(setup.seed, "example"))
+    rows = len(example.kind.to_table(example.arrays)) * len(scaled) // len(example)
+    true = make_truths(setup, people, grid, truths, repeats, default=30, most=MAX_ROWS // rows)
+    rng = stream(setup.seed, "answers", 0)
+    experienced, met, chosen = simulate_choices(setup.model, experiment, true, rng)
     return Simulation(
         set=scaled.name,
         credit=scaled.credit,
@@ -77,9 +82,11 @@ def simulate(
         people=len(true),
         source=true.source,
         settings=Settings.of(setup),
-        _problems=scaled,
-        _truths=immutabledict(true.of(block.units)),
-        _chosen=(block.totals @ options.T).argmax(axis=-1),
+        _ids=scaled.ids,
+        _problems=experienced,
+        _met=met,
+        _truths=immutabledict(true.of(np.arange(len(true)))),
+        _chosen=chosen,
     )
 
 
@@ -97,6 +104,9 @@ def recover(
     bounds: Bounds | None = None,
     fix: Mapping[str, float] | None = None,
     scale: float = 1.0,
+    samples: object = None,
+    sampler: SamplerSource = None,
+    cohort: int = 1,
     level: float = DEFAULT_LEVEL,
     seed: int = 0,
     jobs: int | None = None,
@@ -110,13 +120,16 @@ def recover(
     setup = make_setup(model, option, prior, fix=fix, floor=0, seed=seed, jobs=jobs)
     method, level = installed().estimators.create(estimator), checked_level(level)
     scale = checked_scale(scale)
-    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
+    setup, experiment = Experiment.of(setup.sampled(samples, sampler, cohort), problems, scale)
+    scaled = experiment.problems
     search = make_search(setup, scaled, bounds, setup.free)
-    most = MAX_FITS if method.batch else MAX_JOINT_ANSWERS // len(scaled)
+    most = MAX_FITS if method.batch else MAX_JOINT_ANSWERS // experiment.cells
     true = make_truths(setup, people, grid, truths, repeats, default=1000, most=most)
-    size = largest_block(len(scaled), method.batch) if method.batch else len(true)
+    size = largest_block(experiment.cells, method.batch) if method.batch else len(true)
+    if experiment.is_sampled and method.batch:
+        size = min(size, SAMPLED_FITS_A_TASK)
     with start_workers(setup.jobs, progress) as workers:
-        study = partial(_recover_some, search, scaled, true, method, level, setup.seed, workers)
+        study = partial(_recover_some, search, experiment, true, method, level, setup.seed, workers)
         tasks = [partial(study, chunk) for chunk in even_chunks(len(true), size)]
         found = Estimated.joined(workers.run("Recovering", tasks))
     return Recovery(
@@ -136,7 +149,7 @@ def recover(
 
 def _recover_some(
     search: Search,
-    problems: Problems,
+    experiment: Experiment,
     truths: Truths,
     estimator: Estimator,
     level: float,
@@ -144,12 +157,11 @@ def _recover_some(
     workers: Workers,
     people: slice,
 ) -> Estimated:
-    block = simulate_block(
-        search.model, problems, truths, people, stream(seed, "answers", people.start)
-    )
+    units, rng = np.arange(people.start, people.stop), stream(seed, "answers", people.start)
+    problems, blocks = simulate_blocks(search.model, experiment, truths, units, rng)
     # Slips average out over separate fits, but not within one fit of everyone.
     thorough = estimator.batch is None
-    likelihood = BlockLikelihood(search, problems, [block], workers.track, thorough)
+    likelihood = BlockLikelihood(search, problems, blocks, workers.track, thorough)
     return estimate(estimator, likelihood, level, stream(seed, "fit", people.start))
 
 
@@ -161,5 +173,9 @@ def _notes(search: Search, truths: Truths, found: Estimated) -> Iterator[str]:
     for name, value in search.fixed.items():
         if (truths.vectors[name] != value).any():
             yield f"The fits hold {name} at {value:g}, while its true values differ from that."
+    for name, share in zip(search.box.ranges, found.hidden.mean(axis=0), strict=True):
+        if 0 < share < 1:
+            so = "Its figures are of the others" if share <= MOST_HIDDEN else "It has no figures"
+            yield f"The samples left {name} unseen or confounded in {share:.1%} of fits. {so}."
     if failed := int((~found.converged).sum()):
         yield f"{failed:,} of the fits did not converge. They are included in the figures."

@@ -8,9 +8,9 @@ import numpy as np
 from immutabledict import immutabledict
 
 from choicepower.execution.workers import Workers, start_workers
-from choicepower.inputs.problems import SetSource, resolve_problems
+from choicepower.inputs.problems import SetSource
+from choicepower.inputs.sampling import SamplerSource
 from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, checked_scale, make_setup
-from choicepower.interfaces.problems import Problems
 from choicepower.measures import figures
 from choicepower.measures.discrimination import (
     Discrimination,
@@ -20,6 +20,7 @@ from choicepower.measures.discrimination import (
     per_n,
     per_problem,
 )
+from choicepower.measures.experiment import Experiment
 from choicepower.measures.joint import JointPicture, joint_picture
 from choicepower.results import verdicts
 from choicepower.results.base import Settings, scalars
@@ -43,6 +44,9 @@ def screen(
     delta: Mapping[str, float] | None = None,
     subset: Sequence[str | Sequence[str]] = (),
     scale: float = 1.0,
+    samples: object = None,
+    sampler: SamplerSource = None,
+    cohort: int = 1,
     floor: float = DEFAULT_FLOOR,
     resolution: int | None = None,
     seed: int = 0,
@@ -62,6 +66,11 @@ def screen(
         delta: The shift behind each effect size.
         subset: Further subsets of parameters whose MPD is wanted, such as `["alpha,gamma"]`.
         scale: Multiplies every outcome.
+        samples: People sample each option this often instead of reading it: a number, a range
+            `"3:12"`, a list of sizes, or a scipy distribution.
+        sampler: The order of their search: `"piecewise"`, `"comprehensive"`, or by default
+            `"switching:rate=0.5"`.
+        cohort: This many people with the same parameters answer the set, and are pooled.
         floor: Choice probabilities are held in [floor, 1 - floor] for the discrimination
             measures. The default reproduces the paper's tables; 0 gives its equations as printed.
         resolution: 1 to 5; each step takes four times the work. By default it rises until the
@@ -75,21 +84,22 @@ def screen(
     wanted = [subset] if isinstance(subset, str) else subset
     subsets = [checked_subset(setup, names) for names in wanted]
     scale = checked_scale(scale)
-    scaled = resolve_problems(problems, setup.model.kind).rescaled(scale)
+    setup, experiment = Experiment.of(setup.sampled(samples, sampler, cohort), problems, scale)
     with start_workers(setup.jobs, progress) as workers:
-        return screen_problems(setup, scaled, scale, deltas, subsets, workers)
+        return screen_problems(setup, experiment, scale, deltas, subsets, workers)
 
 
 def screen_problems(
     setup: Setup,
-    problems: Problems,
+    experiment: Experiment,
     scale: float,
     deltas: dict[str, float],
     subsets: Sequence[Sequence[str]],
     workers: Workers,
 ) -> Screening:
-    found = discriminate(setup, problems, parameter_request(setup, deltas, *subsets), workers)
-    joint = joint_picture(setup, problems, workers)
+    problems = experiment.problems
+    found = discriminate(setup, experiment, parameter_request(setup, deltas, *subsets), workers)
+    joint = joint_picture(setup, experiment, workers)
     parameters = {name: _parameter(name, deltas[name], setup, found, joint) for name in setup.free}
     problem_mpd = found.mpd_figures(setup.free, per_problem)["mpd"]
     uninformative = np.flatnonzero(problem_mpd <= UNINFORMATIVE * problem_mpd.mean())

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 import choicepower as cp
+from choicepower_plugins.estimators.climbing import Summit
 from choicepower_plugins.estimators.profile import profile_intervals
 from choicepower_plugins.estimators.search import maximise
 from choicepower_plugins.estimators.wald import inverse, wald_estimates
@@ -22,7 +23,9 @@ class MaximumLikelihood(cp.Estimator):
     def estimate(
         self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator
     ) -> cp.Estimates:
-        summit = maximise(likelihood, self.score)
+        return self.at_summit(likelihood, maximise(likelihood, self.score), level)
+
+    def at_summit(self, likelihood: cp.Likelihood, summit: Summit, level: float) -> cp.Estimates:
         covariance = inverse(summit.at.curvature)
         found = wald_estimates(likelihood.box, summit.points, covariance, summit.converged, level)
         if self.intervals == "profile":

@@ -5,7 +5,8 @@ import numpy as np
 import choicepower as cp
 from choicepower_plugins.estimators.climbing import Summit, climb
 
-GRID = 2048
+GRIDS = (256, 512, 2048)
+"""Starts for one parameter, for two, and for more."""
 ROUNDS = (1, 4, 16)
 THOROUGH_ROUNDS = (32, 64)
 """Climbs in each round. A unit goes on to the next round while its best point is in doubt."""
@@ -26,7 +27,8 @@ def spread_points(count: int, dimensions: int) -> cp.Floats:
 
 def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
     # Some starts lie on the bounds, as many maxima do.
-    grid = np.clip(1.1 * spread_points(GRID, len(likelihood.box)) - 0.05, 0, 1)
+    count = len(likelihood.box)
+    grid = np.clip(1.1 * spread_points(GRIDS[:count][-1], count) - 0.05, 0, 1)
     # Sorted by orthant, parts of the grid are regions of the box, and their starts differ.
     grid = grid[np.lexsort(grid.T > 0.5)]
     scores = likelihood.crossed(grid, score, rough=True)
@@ -51,9 +53,14 @@ def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
         units = units[~confirmed | coarse]
         if not len(units):
             break
+    return polished(likelihood, score, best)
+
+
+def polished(likelihood: cp.Likelihood, score: cp.Score, starts: cp.Floats) -> Summit:
+    """The top of the hill on which each unit's point stands, in double precision."""
     return climb(
         lambda points, rows: likelihood.local(points, rows, score),
-        best,
+        starts,
         tolerance=TOLERANCE,
         damping=0.01,
         most_steps=300,

@@ -58,6 +58,36 @@ class Gambles(cp.ProblemKind):
     def rescale(self, arrays: cp.Arrays, factor: float) -> cp.Arrays:
         return {**arrays, "outcomes": arrays["outcomes"] * factor}
 
+    def option_count(self, arrays: cp.Arrays) -> int:
+        return int(arrays["outcomes"].shape[1])
+
+    def from_samples(self, samples: cp.Samples) -> cp.Arrays:
+        return of_counts(samples.instances.outcomes, samples.instances.counts)
+
+    def moments(self, arrays: cp.Arrays) -> tuple[cp.Floats, cp.Floats]:
+        outcomes, chances = arrays["outcomes"], arrays["probabilities"]
+        mean = (chances * outcomes).sum(axis=-1)
+        return mean, (chances * (outcomes - mean[..., None]) ** 2).sum(axis=-1)
+
+    def can_show(self, arrays: cp.Arrays, samples: cp.Samples) -> cp.Flags:
+        where = samples.sequence, samples.options
+        same = np.isclose(arrays["outcomes"][where], samples.outcomes[:, None])
+        return np.asarray((same & (arrays["probabilities"][where] > 0)).any(axis=-1))
+
+
+def of_counts(outcomes: cp.Floats, counts: cp.Indices) -> cp.Arrays:
+    """Gambles with these relative frequencies: the outcomes seen, from the highest."""
+    order = np.lexsort((-outcomes, counts == 0))
+    outcomes, counts = (
+        np.take_along_axis(outcomes, order, -1),
+        np.take_along_axis(counts, order, -1),
+    )
+    return {
+        "outcomes": np.where(counts > 0, outcomes, 0),
+        "probabilities": counts / counts.sum(axis=-1, keepdims=True),
+        "given": counts > 0,
+    }
+
 
 def has_dominant_option(outcomes: cp.Floats, probabilities: cp.Floats) -> cp.Flags:
     """Whether one of two gambles is at least as likely as the other to reach every amount."""

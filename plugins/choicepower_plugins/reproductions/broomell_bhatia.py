@@ -1,7 +1,8 @@
-"""Table 3 and Figures 1 and 2 of Broomell & Bhatia (2014)."""
+"""The tables and figures of Broomell & Bhatia (2014)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from pydantic import Field
 
 import choicepower as cp
 from choicepower_plugins.reproductions import broomell_bhatia_printed as printed
+from choicepower_plugins.reproductions import experience_gap
+from choicepower_plugins.reproductions.tables import side_by_side
 
 # Table 1's largest payment in dollars, over the largest nominal outcome.
 DOLLARS = {"Erev": 2.5 / 100, "Glöckner": 14 / 1000, "Stott": 9.25 / 40_000}
@@ -30,6 +33,7 @@ class BroomellBhatia(cp.Reproduction):
     stott: str | None = None
     """A file of Stott's (2006) 90 problems, in nominal pounds. They are not public."""
     repeats: Annotated[int, Field(ge=2)] = 100
+    """People for each true vector of Table 3. Figure 3 has ten times as many."""
 
     def run(self, **running: Any) -> cp.Findings:
         sets = {
@@ -45,20 +49,24 @@ class BroomellBhatia(cp.Reproduction):
                 problems, 1 if outcomes.startswith("nominal") else DOLLARS[name], running
             )
         ]
-        table = _table(rows, "outcomes", "set")
+        table = side_by_side(rows, "outcomes", "set")
         sweeps = {
             "Figure 1": cp.compare(
                 sets, equate=1000, scale=SCALES, sweep={"epsilon": (0.5, 1, 2)}, **running
             ),
             "Figure 2": cp.compare(sets, equate=1000, scale=SCALES, **running),
         }
+        gammas = experience_gap.gamma_estimates(10 * self.repeats, running)
         return cp.Findings(
             tables={
                 "Table 3": table,
-                "Correlations": _table(list(_correlations(table)), "of", "outcomes"),
+                "Correlations": side_by_side(_correlations(table), "of", "outcomes"),
+                "Table 4": experience_gap.table_4(running),
             },
-            curves={name: sweep.to_frame() for name, sweep in sweeps.items()},
-            figures={name: sweep.plot for name, sweep in sweeps.items()},
+            curves={name: sweep.to_frame() for name, sweep in sweeps.items()}
+            | {"Figure 3": gammas},
+            figures={name: sweep.plot for name, sweep in sweeps.items()}
+            | {"Figure 3": partial(experience_gap.figure_3, gammas)},
             notes=tuple(self._notes(sets)),
         )
 
@@ -92,6 +100,7 @@ class BroomellBhatia(cp.Reproduction):
             f"RMSE is averaged over 625 true vectors, with {self.repeats} people each. These fits "
             "reach the maximum of the likelihood, which the paper's may not have."
         )
+        yield experience_gap.NOTE
         if not self.stott:
             yield (
                 "Stott's problems are not public; give them with --option stott=FILE. The paper's "
@@ -108,12 +117,6 @@ class BroomellBhatia(cp.Reproduction):
 
 def _printed(measure: str, outcomes: str, name: str) -> float:
     return printed.TABLE_3[measure][3 * printed.OUTCOMES.index(outcomes) + printed.SETS.index(name)]
-
-
-def _table(rows: list[tuple[Any, ...]], *labels: str) -> pd.DataFrame:
-    figures = ["ours", "error", "paper"]
-    table = pd.DataFrame(rows, columns=[*labels, "measure", *figures])
-    return table.astype(dict.fromkeys(figures, float))
 
 
 def correlate(table: pd.DataFrame, source: str) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Table 3 of Broomell & Bhatia (2014) as printed. It is only ever shown, never computed from."""
+"""Tables 3 and 4 of Broomell & Bhatia (2014) as printed: only ever shown, never computed from."""
 
 from math import nan
 
@@ -35,3 +35,11 @@ TABLE_3 = {
 }
 # Between UPD and normalised RMSE over all three sets: under each of OUTCOMES, and under both.
 CORRELATIONS = {"Pearson r": (-0.83, -0.93, -0.91), "Kendall tau": (-0.78, -0.70, -0.82)}
+# Described, and after 5, 10 and 15 draws of each gamble.
+TABLE_4 = {
+    "MPD": (11.72, 10.08, 10.71, 10.91),
+    "UPD alpha": (2.63, 4.61, 3.83, 3.40),
+    "UPD gamma": (6.28, 1.30, 3.22, 4.07),
+    "UPD lambda": (0.78, 1.20, 1.11, 1.04),
+    "UPD epsilon": (1.80, 2.89, 2.45, 2.26),
+}

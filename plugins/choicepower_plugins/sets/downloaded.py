@@ -133,12 +133,27 @@ class Erev2010(Downloaded):
         sheet="Problems",
         where={"Set": ["Est", "Comp"]},
     )
+    sheets: ClassVar[tuple[str, ...]] = ("Estimation", "Competition")
+
+    def choices(self) -> pd.DataFrame:
+        """The sampling condition's log. Each sheet numbers its people and problems from 1."""
+        columns = {"participant": "ID", "problem": "CorrProb", "set": "set", "trial": "Trial"}
+        columns |= {"option": "RiskySampleChoice", "outcome": "Payoff"}
+        columns |= {"choice": "Risky Final Choice"}
+        letters, file = {"1": "A", "0": "B"}, self.file.fetch()
+        log = pd.concat(
+            cp.Layout(columns, sheet, codes=letters).read(file) for sheet in self.sheets
+        )
+        return log.assign(
+            **{k: log[k].astype(str) + log["set"] for k in ("participant", "problem")}
+        )
 
 
 class Erev2010Estimation(Erev2010):
     name = "erev-2010-estimation"
     summary = "That tournament's 60 estimation problems (download)"
     layout = replace(Erev2010.layout, where={"Set": ["Est"]})
+    sheets = ("Estimation",)
 
 
 class Choices13k(Downloaded):

@@ -99,3 +99,17 @@ def test_ctrl_c_stops_the_workers_and_leaves_no_file(tmp_path, work):
         finally:
             process.kill()
     assert (process.returncode, "Traceback" in errors, list(tmp_path.iterdir())) == (130, False, [])
+
+
+def test_from_a_sampling_design_to_a_calibration(run, tmp_path):
+    design = "hertwig-2004 --model ibl --samples 2:5 --sampler switching:rate=0.4"
+    assert run(f"simulate {design} --people 20 --out log.csv")[0] == 0
+    code, out = run(
+        "calibrate log.csv --by switch-ratio --problems hertwig-2004 --json --out t.csv"
+    )
+    assert (code, list(json.loads(out)["groups"])) == (0, ["all", "LM", "GM"])
+    fitting = "fit log.csv --pooled --folds 0 --plot-convergence c.png"
+    assert "records no convergence" in run(fitting)[0]
+    assert run(f"{fitting} --estimator genetic:generations=5")[0] == 0
+    assert {path.name for path in tmp_path.iterdir()} == {"log.csv", "t.csv", "c.png"}
+    assert "cohort of 3" in run(f"recover {design} --cohort 3 --people 5")[1]

@@ -46,7 +46,10 @@ def test_the_built_ins_all_load():
 
 def test_a_strangers_plugin_loads_even_under_a_used_entry_point_name(registry_with):
     registry = registry_with(stranger=ESTIMATOR)
-    assert (registry.estimators.names()[0], registry.models.names()) == ("mine", ["cpt"])
+    assert (registry.estimators.names()[0], registry.models.names()) == (
+        "mine",
+        ["cpt", "ibl", "natural-mean"],
+    )
     assert registry.packages["stranger"] == "1.2"
 
 

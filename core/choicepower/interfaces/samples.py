@@ -1,0 +1,90 @@
+"""What people saw when they sampled options before choosing one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from choicepower.interfaces.arrays import Floats, Indices
+
+
+class Instances(NamedTuple):
+    """The distinct outcomes that each option showed, in order of appearance.
+
+    `outcomes` and `counts` have shape (sequences, options, slots), and an unused slot has a count
+    of 0. `of_sample` is each sample's place in those tables, flattened.
+    """
+
+    outcomes: Floats
+    counts: Indices
+    of_sample: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Sequences of samples, end to end, each in the order seen. Option A is 0."""
+
+    lengths: Indices
+    options: Indices
+    outcomes: Floats
+    option_count: int = 2
+    unsampled: float = 0.0
+    """What an option that was never sampled is taken to pay."""
+
+    @classmethod
+    def of_rows(
+        cls, options: Indices, outcomes: Floats, option_count: int = 2, unsampled: float = 0.0
+    ) -> Self:
+        """From a row per sequence. An option of -1 marks an unused cell."""
+        used = options >= 0
+        return cls(used.sum(axis=1), options[used], outcomes[used], option_count, unsampled)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def sequence(self) -> Indices:
+        """Each sample's sequence."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def ages(self) -> Indices:
+        """How many trials before the choice each sample came: 1 for the last."""
+        return np.repeat(np.cumsum(self.lengths), self.lengths) - np.arange(len(self.options))
+
+    @cached_property
+    def sizes(self) -> Indices:
+        """Samples of each option, of shape (sequences, options)."""
+        cells = len(self) * self.option_count
+        return np.bincount(self._source, minlength=cells).reshape(len(self), -1)
+
+    @cached_property
+    def switch_ratios(self) -> Floats:
+        """Switches between options over the switches possible; NaN for a single sample."""
+        switched = (np.diff(self.options) != 0) & (self.ages[:-1] > 1)
+        switches = np.bincount(self.sequence[:-1], switched, len(self))
+        return np.asarray(switches / np.where(self.lengths > 1, self.lengths - 1, np.nan))
+
+    @cached_property
+    def instances(self) -> Instances:
+        """An option that was never sampled has `unsampled` as its one outcome, counted once."""
+        codes, amounts = pd.factorize(self.outcomes)
+        instance, keys = pd.factorize(self._source * len(amounts) + codes)
+        source, code = np.divmod(keys, len(amounts))
+        order = np.argsort(source, kind="stable")
+        widths = np.bincount(source, minlength=len(self) * self.option_count)
+        slots = int(widths.max())
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order)) - np.repeat(np.cumsum(widths) - widths, widths)
+        place += source * slots
+        outcomes, counts = np.zeros((len(widths), slots)), np.zeros((len(widths), slots), np.intp)
+        outcomes.flat[place], counts.flat[place] = amounts[code], np.bincount(instance)
+        outcomes[widths == 0, 0], counts[widths == 0, 0] = self.unsampled, 1
+        shape = (len(self), self.option_count, slots)
+        return Instances(outcomes.reshape(shape), counts.reshape(shape), place[instance])
+
+    @cached_property
+    def _source(self) -> Indices:
+        return self.sequence * self.option_count + self.options

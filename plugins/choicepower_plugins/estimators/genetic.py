@@ -1,0 +1,118 @@
+"""The genetic algorithm of Sharma & Dutt (2017), on DEAP's operators, for any model."""
+
+import random
+from dataclasses import dataclass, replace
+from inspect import isfunction
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+import choicepower as cp
+from choicepower_plugins.estimators.climbing import Summit
+from choicepower_plugins.estimators.maximum_likelihood import MaximumLikelihood
+from choicepower_plugins.estimators.search import polished
+
+TOURNAMENT = 2
+BLEND = 1.0
+"""A child lies between its parents, or up to this many times their distance beyond either."""
+ALONG_A_LINE = 0.5
+CROWDING = 10
+"""Of polynomial mutation: a typical step is about a tenth of the range."""
+STALL_SHARE, STALL_GAIN = 0.2, 0.05
+"""A search has converged if this last share of its generations gained less log-likelihood."""
+
+
+class Individual(list[float]):
+    """A point of the unit cube, and its score once that is known."""
+
+    fitness: float | None = None
+
+
+@dataclass(frozen=True)
+class Genetic(MaximumLikelihood):
+    name = "genetic"
+    batch = 64
+
+    population: Annotated[int, Field(ge=4, le=10_000)] = 20
+    generations: Annotated[int, Field(ge=1, le=100_000)] = 150
+    crossover: Annotated[float, Field(ge=0, le=1)] = 0.8
+    mutation: Annotated[float, Field(ge=0, le=1)] = 0.1
+    polish: bool = True
+    """Whether the best individual then climbs to the top of its hill."""
+
+    def estimate(
+        self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator
+    ) -> cp.Estimates:
+        best, trace = self._evolve(likelihood, rng)
+        if self.polish:
+            summit = polished(likelihood, self.score, best)
+        else:
+            earlier = trace[:, int(self.generations * (1 - STALL_SHARE)), 0]
+            at = likelihood.local(best, np.arange(len(best)))
+            summit = Summit(best, at, trace[:, -1, 0] - earlier < STALL_GAIN)
+        return replace(self.at_summit(likelihood, summit, level), trace=trace)
+
+    def _evolve(
+        self, likelihood: cp.Likelihood, rng: np.random.Generator
+    ) -> tuple[cp.Floats, cp.Floats]:
+        starts = rng.random((likelihood.units, self.population, len(likelihood.box)))
+        populations = [[Individual(point) for point in own] for own in starts.tolist()]
+        tools = _operators(random.Random(int(rng.integers(2**63))))
+        trace = [_scored(likelihood, populations)]
+        for _ in likelihood.track("Generations", self.generations):
+            populations = [self._offspring(each, tools) for each in populations]
+            trace.append(_scored(likelihood, populations))
+        return np.array([tools.selBest(each, 1)[0] for each in populations]), np.stack(trace, 1)
+
+    def _offspring(self, parents: list[Individual], tools: SimpleNamespace) -> list[Individual]:
+        """The best parent lives on, so that the best score never falls."""
+        chosen = tools.selTournament(parents, len(parents) - 1, TOURNAMENT)
+        children = [Individual(parent) for parent in chosen]
+        for first, second in zip(children[::2], children[1::2], strict=False):
+            if tools.random.random() < self.crossover:
+                _cross(first, second, tools)
+        for child, parent in zip(children, chosen, strict=True):
+            # Cut off at the bounds, a population would pile up there and lose its variety.
+            child[:] = [
+                abs((gene + 1) % 2 - 1) if abs(gene - 0.5) > 0.5 else gene for gene in child
+            ]
+            tools.mutPolynomialBounded(child, CROWDING, 0.0, 1.0, self.mutation)
+            child.fitness = parent.fitness if child == parent else None
+        return [*tools.selBest(parents, 1), *children]
+
+
+def _cross(first: Individual, second: Individual, tools: SimpleNamespace) -> None:
+    if tools.random.random() < ALONG_A_LINE:
+        # Taken as one gene, the children stay on their parents' line, and can follow a ridge.
+        (first[:],), (second[:],) = tools.cxBlend([np.array(first)], [np.array(second)], BLEND)
+    else:
+        tools.cxBlend(first, second, BLEND)
+
+
+def _scored(likelihood: cp.Likelihood, populations: list[list[Individual]]) -> cp.Floats:
+    """Scores all units' new individuals in one batch. Returns each unit's best and median."""
+    new = [(unit, x) for unit, own in enumerate(populations) for x in own if x.fitness is None]
+    if new:
+        units, points = map(np.array, zip(*new, strict=True))
+        scores = np.nan_to_num(likelihood.paired(points, units), nan=-np.inf)
+        for (_, individual), score in zip(new, scores.tolist(), strict=True):
+            individual.fitness = score
+    table = np.array([[x.fitness for x in own] for own in populations])
+    return np.column_stack([table.max(axis=1), np.median(table, axis=1)])
+
+
+def _operators(stream: random.Random) -> SimpleNamespace:
+    """DEAP's operators draw from the global `random`. These are the same functions on a stream of
+    their own, so that threads neither disturb each other nor the caller."""
+    from deap.tools import crossover, mutation, selection  # Slow to import.
+
+    def rebound(module: ModuleType) -> dict[str, object]:
+        names = {**vars(module), "random": stream}
+        for name, value in vars(module).items():
+            if isfunction(value) and value.__module__ == module.__name__:
+                names[name] = FunctionType(value.__code__, names, name, value.__defaults__)
+        return names
+
+    return SimpleNamespace(**rebound(crossover) | rebound(mutation) | rebound(selection))

@@ -1,0 +1,60 @@
+"""The kind of problem that learning models read: what was sampled, in order."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+
+import choicepower as cp
+from choicepower_schemas.samples import SAMPLE_COLUMNS, SAMPLE_NUMBERS
+
+
+class Histories(cp.ProblemKind):
+    """`options` and `outcomes` have shape (problems, trials), with an option of -1 after the last
+    sample. `unsampled`, of shape (problems, options), is the value of an option never seen."""
+
+    name = "histories"
+    example_header = "problem,trial,option,outcome"
+
+    def owns_column(self, column: str) -> bool:
+        return column in SAMPLE_COLUMNS
+
+    def schema(self, columns: Sequence[str]) -> pa.DataFrameSchema:
+        return SAMPLE_NUMBERS
+
+    def to_arrays(self, table: pd.DataFrame) -> cp.Arrays:
+        options = table["option"].map(ascii_uppercase.index).to_numpy()
+        count = max(options.max() + 1, 2)
+        outcomes = table["outcome"].to_numpy(float)
+        return self.from_samples(cp.Samples(np.bincount(table.index), options, outcomes, count))
+
+    def to_table(self, arrays: cp.Arrays) -> pd.DataFrame:
+        problem, trial = np.nonzero(used := arrays["options"] >= 0)
+        letters = np.array(list(ascii_uppercase))[arrays["options"][used]]
+        columns = {"trial": trial + 1, "option": letters, "outcome": arrays["outcomes"][used]}
+        return pd.DataFrame(columns, problem)
+
+    def largest_outcome(self, arrays: cp.Arrays) -> float:
+        return float(np.abs(arrays["outcomes"]).max())
+
+    def rescale(self, arrays: cp.Arrays, factor: float) -> cp.Arrays:
+        return {**arrays, **{name: arrays[name] * factor for name in ("outcomes", "unsampled")}}
+
+    def option_count(self, arrays: cp.Arrays) -> int:
+        return int(arrays["unsampled"].shape[1])
+
+    def from_samples(self, samples: cp.Samples) -> cp.Arrays:
+        used = np.arange(samples.lengths.max()) < samples.lengths[:, None]
+        options, outcomes = np.full(used.shape, -1, np.int8), np.zeros(used.shape)
+        options[used], outcomes[used] = samples.options, samples.outcomes
+        unsampled = np.full((len(samples), samples.option_count), samples.unsampled)
+        return {"options": options, "outcomes": outcomes, "unsampled": unsampled}
+
+
+def samples_of(arrays: cp.Arrays) -> cp.Samples:
+    unsampled = arrays["unsampled"]
+    return cp.Samples.of_rows(
+        arrays["options"], arrays["outcomes"], unsampled.shape[1], float(unsampled[0, 0])
+    )

@@ -1,0 +1,127 @@
+"""The choice between two options of one or two instances each, with the noise integrated out.
+
+Such an option's blended value depends on one number, its lead: the higher outcome's pull minus the
+lower one's. Noise shifts the lead by the difference of two logistics. So the choice probability is
+a convolution that depends on the outcomes alone. It is tabulated once for each set of outcomes, and
+stays smooth and accurate however large they are.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import product
+
+import numpy as np
+
+import choicepower as cp
+from choicepower_plugins.ibl.memory import ROOT_2, blended
+
+LEAD_UNIT, LEAD_REACH = 4.0, 5.75
+"""Knots are even in asinh(lead / unit), out to a lead of 628, where nothing changes any more."""
+KNOTS = {1: 185, 2: 93}
+"""For one uncertain option, and for two."""
+SENSITIVITY_STEP = math.log(2) / 2
+LEAST_SENSITIVITY = 1e-100
+FEWEST_CELLS = 128
+MOST_DOUBLINGS = {1: 5, 2: 2}
+
+Ends = tuple[float, float, float, float]
+"""The lower and higher outcome of one option, and of the other, which may be equal."""
+
+
+class PairTables:
+    """For problems in which the first option has two instances, and the second `uncertain - 1`."""
+
+    def __init__(self, ends: cp.Floats, uncertain: int) -> None:
+        distinct, self._table = np.unique(ends, axis=0, return_inverse=True)
+        self._ends: list[Ends] = [tuple(row) for row in distinct.tolist()]
+        self.uncertain = uncertain
+        self._at_knot: dict[int, cp.Floats] = {}
+
+    def log_odds(self, leads: Sequence[cp.Floats], sensitivity: cp.Floats) -> cp.Floats:
+        """Of the first option. Leads are (*batch, problems), and `sensitivity` (*batch, 1)."""
+        if (sensitivity == 1).all():
+            return self._interpolated(0, leads)
+        shape = np.broadcast_shapes(sensitivity.shape, leads[0].shape)
+        leads = [np.broadcast_to(lead, shape).reshape(-1, shape[-1]) for lead in leads]
+        rows = np.broadcast_to(sensitivity[..., 0], shape[:-1]).ravel()
+        first, weights = _cubic(np.log(np.maximum(rows, LEAST_SENSITIVITY)) / SENSITIVITY_STEP)
+        table = np.zeros(leads[0].shape)
+        for knot in np.unique(first + np.arange(4)[:, None]).tolist():
+            near = np.flatnonzero((first <= knot) & (knot < first + 4))
+            weight = np.array(weights)[knot - first[near], near]
+            # Per unit of sensitivity, small log-odds are constant, and interpolate exactly.
+            weight *= rows[near] / math.exp(knot * SENSITIVITY_STEP)
+            table[near] += weight[:, None] * self._interpolated(knot, [x[near] for x in leads])
+        return table.reshape(shape)
+
+    def _interpolated(self, knot: int, leads: Sequence[cp.Floats]) -> cp.Floats:
+        if knot not in self._at_knot:
+            tables = [_tabulated(ends, knot, self.uncertain) for ends in self._ends]
+            self._at_knot[knot] = np.concatenate(tables, axis=None)
+        values, corner, axes = self._at_knot[knot], self._table, []
+        knots = KNOTS[self.uncertain]
+        for lead in leads:
+            place = (np.arcsinh(lead / LEAD_UNIT) + LEAD_REACH) * ((knots - 1) / (2 * LEAD_REACH))
+            first, weights = _cubic(np.clip(place, 1, knots - 2.001))
+            corner = corner * knots + first
+            axes.append(weights)
+        table = np.zeros(corner.shape)
+        for steps in product(range(4), repeat=len(axes)):
+            term = values[np.ravel_multi_index(steps, [knots] * len(axes)) :].take(corner)
+            for weights, step in zip(axes, steps, strict=True):
+                term *= weights[step]
+            table += term
+        return table
+
+
+def _cubic(place: cp.Floats) -> tuple[cp.Indices, list[cp.Floats]]:
+    """The first of the four knots around each place, and Lagrange's weights for them."""
+    below = np.floor(place)
+    t = place - below
+    inner = t * (t - 1)
+    outer = inner / 2 - 1
+    inner /= 6
+    weights: list[cp.Floats] = [inner * (2 - t), outer * (t - 1), outer * -t, inner * (t + 1)]
+    return below.astype(np.intp) - 1, weights
+
+
+@lru_cache(maxsize=4096)
+def _tabulated(ends: Ends, knot: int, uncertain: int) -> cp.Floats:
+    """The log-odds of the first option at the knots, along one axis for each uncertain option."""
+    own, other = np.reshape(ends, (2, 2)) * math.exp(knot * SENSITIVITY_STEP)
+    # The larger the outcomes, the more sharply the choice turns with the lead.
+    doublings = math.ceil(math.log2(max(np.ptp(own), np.ptp(other), 1e-300) / 40))
+    leads, chances = _cells(
+        FEWEST_CELLS << min(max(doublings, 0), MOST_DOUBLINGS[uncertain]), KNOTS[uncertain]
+    )
+    pull = np.stack([np.zeros_like(leads), leads])
+    values, rivals = (blended(pull, outcomes[:, None], axis=0) for outcomes in (own, other))
+    difference = np.subtract.outer(values, rivals) if uncertain == 2 else values - other[0]
+    softened = np.log1p(np.exp(-np.abs(difference)))
+    both = []
+    for logs in (np.minimum(difference, 0) - softened, np.minimum(-difference, 0) - softened):
+        mixed = chances @ np.exp(np.maximum(logs - logs.max(), -300))
+        both.append(logs.max() + np.log(mixed @ chances.T if uncertain == 2 else mixed))
+    return np.asarray(both[0] - both[1])
+
+
+@cache
+def _cells(count: int, knots: int) -> tuple[cp.Floats, cp.Floats]:
+    """Noisy leads, and the chance that the lead at each knot lands in each one's cell."""
+    edges = 3 * np.sinh(np.linspace(-3, 3, count + 1))
+    middles = (edges[1:] + edges[:-1]) / 2
+    edges[[0, -1]] = -1e6, 1e6
+    leads = LEAD_UNIT * np.sinh(np.linspace(-LEAD_REACH, LEAD_REACH, knots))
+    gaps = ROOT_2 * (edges - leads[:, None])
+    # Each side is taken from its own tail, where differences keep their digits.
+    beyond = _beyond(np.abs(gaps))
+    chances = np.diff(np.where(gaps < 0, beyond, -beyond)) + np.diff(gaps >= 0)
+    return middles, np.maximum(chances, 1e-80)  # Any lower, and products would be slow denormals.
+
+
+def _beyond(gap: cp.Floats) -> cp.Floats:
+    """The chance that the difference of two standard logistics exceeds a gap of at least 0."""
+    gap = np.maximum(gap, 1e-8)
+    rise = -np.expm1(-gap)
+    return np.asarray(np.exp(-gap) * (gap - rise) / rise**2)

@@ -1,0 +1,131 @@
+"""Tables 1 and 2 and Figure 1 of Sharma & Dutt (2017), whose own data are not public."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Annotated, Any
+
+import pandas as pd
+from pydantic import Field
+
+import choicepower as cp
+from choicepower_plugins.reproductions.tables import side_by_side
+
+SIMULATED, REAL = "simulated cohort", "Erev et al. 2010"
+SWITCH_RATES = {"GM": 0.9, "LM": 0.1}
+SAMPLES = "3:8"
+# As printed, for GM, LM, and the two under the parameters of Lejarraga, Dutt & Gonzalez.
+COLUMNS = ("GM", "LM", "GM, LDG", "LM, LDG")
+TABLE_1 = {
+    "d": (15.05, 8.82, 5.0, 5.0),
+    "sigma": (0.29, 0.73, 1.5, 1.5),
+    "log-likelihood": (-25.19, -29.03, -127.07, -106.33),
+}
+TABLE_2 = {
+    "choices": (40, 40, 40, 40),
+    "NN (%)": (55, 45, 22, 33),
+    "MM (%)": (30, 23, 13, 20),
+    "NM (%)": (12, 15, 45, 27),
+    "MN (%)": (3, 18, 20, 20),
+    "error proportion": (0.15, 0.32, 0.65, 0.47),
+}
+
+
+@dataclass(frozen=True)
+class SharmaDutt(cp.Reproduction):
+    name = "sharma-dutt"
+    citation = (
+        "Sharma & Dutt (2017), Decisions from experience: modeling choices due to variation in "
+        "search strategies"
+    )
+
+    people: Annotated[int, Field(ge=8, le=20_000, multiple_of=4)] = 80
+    runs: Annotated[int, Field(ge=1)] | None = None
+    """The paper's objective is 10. By default the noise is integrated out."""
+
+    def run(self, **running: Any) -> cp.Findings:
+        paper = {"by": "switch-ratio", "estimator": "genetic", "runs": self.runs, **running}
+        cohort = cp.calibrate(self._cohort(running["seed"]), problems="sharma-dutt-2017", **paper)
+        results = {
+            SIMULATED: replace(cohort, data=SIMULATED),
+            REAL: cp.calibrate("erev-2010-estimation", **paper),
+        }
+        tables = {
+            name: side_by_side(
+                (row for each in results.items() for row in _rows(*each, printed)), "data", "group"
+            )
+            for name, printed in (("Table 1", TABLE_1), ("Table 2", TABLE_2))
+        }
+        return cp.Findings(
+            tables=tables,
+            curves={f"Calibration {label}": x.to_frame() for label, x in results.items()},
+            figures={f"Figure 1 {label}": x.plot for label, x in results.items()},
+            notes=tuple(self._notes(results)),
+        )
+
+    def _cohort(self, seed: int) -> pd.DataFrame:
+        """Each person meets one problem, and searches and remembers as one of the two groups."""
+        problems = cp.datasets.load("sharma-dutt-2017").to_frame()
+        logs: list[pd.DataFrame] = []
+        for place, (group, rate) in enumerate(SWITCH_RATES.items()):
+            for row in range(len(problems)):
+                log = cp.simulate(
+                    problems.iloc[[row]],
+                    "ibl",
+                    people=self.people // 4,
+                    fix={name: TABLE_1[name][place] for name in ("d", "sigma")},
+                    samples=SAMPLES,
+                    sampler=f"switching:rate={rate}",
+                    seed=(4 * seed + len(logs)) % 2**64,
+                ).to_frame()
+                logs.append(
+                    log.assign(participant=f"{group}{row}-" + log["participant"].astype(str))
+                )
+        return pd.concat(logs)
+
+    def _notes(self, results: dict[str, cp.Calibration]) -> Iterator[str]:
+        yield (
+            "The paper's participants are not public, so neither set of columns can match its "
+            "figures. They are shown for their pattern."
+        )
+        yield (
+            f"The cohort is simulated, not real: {self.people} people with one choice each in the "
+            f"paper's two problems, after {SAMPLES.replace(':', ' to ')} samples of each option. "
+            "Half switch often and have the paper's GM parameters; half seldom, with its LM ones."
+        )
+        yield (
+            "The paper's log-likelihood of -127.07 for 40 choices is impossible under its Equation "
+            "4: with outcomes from 0.88 to 3.28, the worst case is about -91."
+        )
+        for label, result in results.items():
+            for each in result.differences:
+                low, high = each.interval
+                yield (
+                    f"{label}: {each.second} minus {each.first} in {each.parameter} is "
+                    f"{each.estimate:.3g} (90% interval {low:.3g} to {high:.3g})"
+                    f"{', so they are not shown to differ' * (low <= 0 <= high)}."
+                )
+            yield from (
+                f"{label}: {note}" for note in result.notes if note.startswith("The fit of")
+            )
+        yield f"Real data: {results[REAL].credit}."
+
+
+def _rows(label: str, result: cp.Calibration, printed: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
+    for place, column in enumerate(COLUMNS):
+        group = result.groups[column[:2]]
+        account = group.beside["ibl at LDG"] if "LDG" in column else group
+        ours = {
+            **account.estimates,
+            **{f"{cell} (%)": 100 * share for cell, share in (account.cells or {}).items()},
+            "log-likelihood": account.log_likelihood,
+            "choices": group.choices,
+            "error proportion": account.error_proportion,
+        }
+        for measure, figures in printed.items():
+            yield label, column, measure, ours.get(measure), None, figures[place]
+            if measure in account.intervals:
+                for end, value in zip(
+                    ("5%", "95%"), account.intervals[measure] or (nan, nan), strict=True
+                ):
+                    yield label, column, f"{measure}, {end} limit", value, None, nan

@@ -1,0 +1,71 @@
+"""Times IBL against SpeedyIBL, and the commands for experience. Takes about three minutes.
+
+cd tests && python -m benchmarks.experience [python of an environment with speedyibl]
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import choicepower as cp
+from benchmarks.timing import timed, whole_command
+from choicepower_plugins import ibl
+
+EREV, GP = "erev-2010-estimation", "glockner-pachur-2012"
+D, SIGMA = 0.5, 0.25
+
+
+def commands(folder):
+    log, large = folder / "log.csv", folder / "large.csv"
+    simulating = f"simulate {EREV} --model ibl --samples 2:10 --fix d=2 --fix sigma=1"
+    yield f"{simulating} --people 20 --out {log}"
+    yield f"{simulating} --people 200 --out {large}"
+    yield f"calibrate {log}"
+    yield f"calibrate {large}"
+    yield f"calibrate {EREV}"
+    yield f"calibrate {EREV} --by switch-ratio --estimator genetic"
+    yield f"fit {EREV} --model ibl"
+    for study in ("screen", "recover"):
+        yield f"{study} sharma-dutt-2017 --model ibl --samples 5 --cohort 40"
+        yield f"{study} {EREV} --model ibl --samples 10"
+        yield f"{study} {EREV} --samples 10"
+        yield f"{study} {GP} --samples 10"
+    yield "reproduce sharma-dutt"
+
+
+def against_speedyibl(python, folder):
+    rng = np.random.default_rng(0)
+    options = rng.permuted(np.tile([0, 1], (200_000, 10)), axis=1)
+    outcomes = np.where(options, 3.0, 4.0 * (rng.random(options.shape) < 0.8))
+    job = folder / "job.npz"
+    np.savez(job, options=options[:20_000], outcomes=outcomes[:20_000], d=D, sigma=SIGMA)
+    command = [python, Path(__file__).with_name("speedyibl_peer.py"), job]
+    peer = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    problem = cp.datasets.load("hertwig-2004").to_frame()[:1]
+
+    def after_histories():
+        return ibl.final_values(options, outcomes, D, SIGMA, seed=0).argmax(axis=1)
+
+    def with_feedback():
+        return ibl.repeated_choices(problem, D, SIGMA, people=20_000, prepopulated=30).chosen
+
+    for task in (after_histories, with_feedback):
+        runs, theirs = [timed(task) for _ in range(5)], peer[task.__name__]
+        rate = len(runs[0][1]) / np.median([seconds for seconds, _ in runs])
+        print(
+            f"{task.__name__}: {rate:,.0f} people/s against {theirs['rate']:,.0f}, "
+            f"{rate / theirs['rate']:.0f} times. Share choosing A: "
+            f"{np.mean(runs[0][1] == 0):.3f} against {theirs['share_of_a']:.3f}."
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        for line in commands(Path(name)):
+            whole_command(line)
+        if len(sys.argv) > 1:
+            against_speedyibl(sys.argv[1], Path(name))
