@@ -58,3 +58,6 @@ CALIBRATION = pa.DataFrameSchema(
         "error_proportion": finite_number(_SHARE, nullable=True),
     }
 )
+POWER = pa.DataFrameSchema(
+    {"people": pa.Column(int, pa.Check.ge(2)), **_with_error("power", _SHARE)}
+)

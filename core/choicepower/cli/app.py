@@ -6,7 +6,7 @@ import sys
 import typer
 
 import choicepower as cp
-from choicepower.cli import fitting, output, screening
+from choicepower.cli import fitting, output, planning, screening, selecting
 
 app = typer.Typer(
     help="How well can these decision problems recover a choice model's parameters?",
@@ -19,6 +19,12 @@ app = typer.Typer(
 for command in (
     screening.screen,
     screening.compare,
+    selecting.prune,
+    selecting.design,
+    planning.split,
+    planning.equate,
+    planning.shuffle,
+    planning.power,
     fitting.fit,
     fitting.calibrate,
     fitting.simulate,

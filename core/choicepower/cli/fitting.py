@@ -41,10 +41,6 @@ Truths = Annotated[
 Repeats = Annotated[int, Option(help="People for each true vector.", rich_help_panel=_TRUTHS)]
 
 
-def _file(what: str) -> Any:
-    return Option(help=f"Save {what} as CSV.", metavar="FILE", rich_help_panel="Output")
-
-
 def fit(
     choices: Annotated[
         str, Argument(metavar="CHOICES", help="A file of choices, or a set that comes with them.")
@@ -72,8 +68,10 @@ def fit(
         Path | None,
         Option(help="Plot a genetic search's progress.", metavar="FILE", rich_help_panel="Output"),
     ] = None,
-    out: Annotated[Path | None, _file("the estimates")] = None,
-    save_prior: Annotated[Path | None, _file("draws from the population, for --prior,")] = None,
+    out: Annotated[Path | None, flags.csv_file("the estimates")] = None,
+    save_prior: Annotated[
+        Path | None, flags.csv_file("draws from the population, for --prior,")
+    ] = None,
 ) -> None:
     """Estimate each participant's parameters from their choices."""
     output.check_paths(plot=plot_convergence, inputs=[plot])
@@ -128,7 +126,7 @@ def calibrate(
     jobs: flags.Jobs = None,
     json: flags.Json = False,
     plot: flags.Plot = None,
-    out: Annotated[Path | None, _file("each group's figures")] = None,
+    out: Annotated[Path | None, flags.csv_file("each group's figures")] = None,
 ) -> None:
     """Fit one set of parameters to everyone's choices after sampling, and to each group's."""
     output.check_paths(out, plot=plot, inputs=[samples, problems])
@@ -155,7 +153,7 @@ def calibrate(
 
 def simulate(
     problems: flags.Set,
-    out: Annotated[Path, _file("the choices")],
+    out: Annotated[Path, flags.csv_file("the choices")],
     people: People = None,
     grid: Grid = None,
     truths: Truths = None,
@@ -169,7 +167,7 @@ def simulate(
     sampler: flags.Sampler = None,
     seed: flags.Seed = 0,
     json: flags.Json = False,
-    save_truths: Annotated[Path | None, _file("each participant's parameters")] = None,
+    save_truths: Annotated[Path | None, flags.csv_file("each participant's parameters")] = None,
 ) -> None:
     """Write the choices of simulated people, 30 by default."""
     output.check_paths(out, save_truths, inputs=[problems, truths, *(prior or [])])
@@ -207,7 +205,7 @@ def recover(
     jobs: flags.Jobs = None,
     json: flags.Json = False,
     plot: flags.Plot = None,
-    out: Annotated[Path | None, _file("every true and estimated value")] = None,
+    out: Annotated[Path | None, flags.csv_file("every true and estimated value")] = None,
 ) -> None:
     """Simulate people, 1,000 by default, fit them, and measure the errors."""
     output.check_paths(out, plot=plot, inputs=[problems, truths, *(prior or [])])

@@ -48,6 +48,14 @@ Delta = Annotated[
     list[str] | None,
     Option(help="The shift behind a parameter's d'.", metavar="NAME=VALUE", rich_help_panel=_MODEL),
 ]
+Weight = Annotated[
+    list[str] | None,
+    Option(
+        help="How much a parameter counts; by default 1.",
+        metavar="NAME=VALUE",
+        rich_help_panel=_MODEL,
+    ),
+]
 Samples = Annotated[
     str | None,
     Option(
@@ -106,6 +114,10 @@ Plot = Annotated[
 ]
 
 
+def csv_file(what: str) -> Any:
+    return Option(help=f"Save {what} as CSV.", metavar="FILE", rich_help_panel=_OUTPUT)
+
+
 def pairs(flag: str, written: list[str] | None) -> dict[str, str]:
     found: dict[str, str] = {}
     for item in written or []:
@@ -159,6 +171,28 @@ def modelling(
         "prior": priors("--prior", prior),
         "fix": numbers("--fix", fix),
         "seed": seed,
+    }
+
+
+def running(
+    option: list[str] | None,
+    prior: list[str] | None,
+    fix: list[str] | None,
+    scale: str,
+    samples: str | None,
+    sampler: str | None,
+    cohort: int,
+    seed: int,
+    jobs: int | None,
+) -> dict[str, Any]:
+    return {
+        **modelling(option, prior, fix, seed),
+        "scale": number("--scale", scale),
+        "samples": samples,
+        "sampler": sampler,
+        "cohort": cohort,
+        "jobs": jobs,
+        "progress": True,
     }
 
 

@@ -3,14 +3,14 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.console import Console, RenderableType
 
 from choicepower.errors import InputError
+from choicepower.execution.files import atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from choicepower.results.base import Result
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+FORMULA = r"^(?![+-]?\d*[.,]?\d+$)([=+\-@])"
+"""The start of text that a spreadsheet would run. A plain number is safe."""
 
 
 def show(result: "Result", as_json: bool) -> None:
@@ -28,8 +30,8 @@ def show(result: "Result", as_json: bool) -> None:
         display(result.__rich__())
 
 
-def display(content: RenderableType) -> None:
-    Console(highlight=False).print(content)
+def display(content: RenderableType, plain: bool = False) -> None:
+    Console(highlight=False).print(content, markup=not plain, soft_wrap=plain)
 
 
 def check_paths(
@@ -44,9 +46,14 @@ def check_paths(
             raise InputError(f"Cannot write {path}. End its name in .csv.")
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-        if os.path.realpath(path) in taken:
+        if os.path.realpath(path) in taken or any(_same_file(path, other) for other in taken):
             raise InputError(f"{path} is already an input or an output. Choose another name.")
         taken.add(os.path.realpath(path))
+
+
+def _same_file(path: Path, other: str) -> bool:
+    """As when a file system ignores letter case."""
+    return os.path.exists(other) and path.exists() and path.samefile(other)  # noqa: PTH110
 
 
 def make_folder(path: Path) -> None:
@@ -61,7 +68,7 @@ def save_plot(draw: Callable[[], "Figure"], path: Path | None) -> None:
         import matplotlib
 
         matplotlib.use("agg")
-        with _atomically(path) as unfinished:
+        with atomically(path) as unfinished:
             draw().savefig(unfinished, format=path.suffix[1:].lower(), dpi=150)
 
 
@@ -70,18 +77,11 @@ def save_table(make: Callable[[], "pd.DataFrame"], path: Path | None) -> None:
     if path:
         table = make()
         for column in table.select_dtypes(exclude=["number", "bool"]):
-            table[column] = table[column].replace(r"^([=+\-@])", r"'\1", regex=True)
-        with _atomically(path) as unfinished:
+            table[column] = table[column].replace(FORMULA, r"'\1", regex=True)
+        with atomically(path) as unfinished:
             table.to_csv(unfinished, index=False, compression=None)
 
 
-@contextmanager
-def _atomically(path: Path) -> Iterator[Path]:
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        yield unfinished
-        unfinished.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        unfinished.unlink(missing_ok=True)
+def save_problems(make: Callable[[], "pd.DataFrame"], path: Path | None) -> None:
+    """Whole amounts are written without a decimal point, as a participant would see them."""
+    save_table(lambda: make().convert_dtypes(convert_string=False), path)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import pandas as pd
 
@@ -17,13 +17,23 @@ from choicepower.interfaces.problems import ProblemKind, Problems
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import written_name
 
-SetSource: TypeAlias = TableSource | DecisionSet | type[DecisionSet] | Problems
+
+@runtime_checkable
+class HasProblems(Protocol):
+    """A pruned set, for instance."""
+
+    def as_problems(self) -> Problems: ...
+
+
+SetSource: TypeAlias = TableSource | DecisionSet | type[DecisionSet] | Problems | HasProblems
 
 
 def resolve_problems(source: SetSource, kind: str = "gambles") -> Problems:
     """A file, a DataFrame, or a registered `NAME` or `NAME:KEY=VALUE,...`, of the given kind."""
     if isinstance(source, Problems):
         problems = source
+    elif isinstance(source, HasProblems):
+        problems = source.as_problems()
     elif isinstance(source, pd.DataFrame | os.PathLike):
         problems = read_problems(source, kind)
     elif isinstance(source, str):

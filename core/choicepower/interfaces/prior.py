@@ -21,6 +21,10 @@ class Prior(ABC):
     def describe(self) -> str:
         """A short text for the settings that a result records."""
 
+    def to_spec(self) -> object:
+        """Optional, to be saved: JSON that `from_spec` reads; if joint, a table's columns."""
+        return None
+
 
 class MarginalPrior(Prior):
     """One parameter, independent of the others."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from choicepower.errors import InputError
 from choicepower.interfaces.arrays import Arrays, Flags, Floats, Indices, read_only
 from choicepower.interfaces.samples import Samples
+from choicepower.interfaces.space import ProblemSpace
 
 
 class ProblemKind(ABC):
@@ -56,6 +57,16 @@ class ProblemKind(ABC):
     def from_samples(self, samples: Samples) -> Arrays:
         """Optional: the problems that people who saw these samples face."""
         raise InputError(f"A model that reads {self.name} cannot take samples.")
+
+    def space(self) -> ProblemSpace:
+        """Optional: what `design` may use, with the default constraints."""
+        raise InputError(
+            f"Problems of the kind {self.name} cannot be designed. Prune a set of them."
+        )
+
+    def with_options_in(self, arrays: Arrays, order: Indices) -> Arrays:
+        """Optional: the problems with option `order[i, k]` shown in place k."""
+        raise InputError(f"The options of {self.name} cannot be swapped.")
 
     def moments(self, arrays: Arrays) -> tuple[Floats, Floats]:
         """Optional: the mean and variance of what each option pays, as (problems, options)."""

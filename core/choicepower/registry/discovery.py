@@ -7,6 +7,7 @@ from typing import Any
 
 import pluggy
 
+from choicepower.interfaces.criterion import Criterion
 from choicepower.interfaces.decision_set import DecisionSet
 from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.model import Model
@@ -27,6 +28,7 @@ class Registry:
         self.priors = Catalogue[Prior]("prior", Prior, self.failures)
         self.estimators = Catalogue[Estimator]("estimator", Estimator, self.failures)
         self.problem_kinds = Catalogue[ProblemKind]("problem kind", ProblemKind, self.failures)
+        self.criteria = Catalogue[Criterion]("criterion", Criterion, self.failures)
         self.samplers = Catalogue[Sampler]("sampler", Sampler, self.failures)
         self.reproductions = Catalogue[Reproduction]("paper", Reproduction, self.failures)
         for point in points:

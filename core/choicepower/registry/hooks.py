@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
+from choicepower.interfaces.criterion import Criterion
 from choicepower.interfaces.decision_set import DecisionSet
 from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.model import Model
@@ -40,6 +41,11 @@ def choicepower_estimators() -> Iterable[type[Estimator]] | None:
 @hookspec
 def choicepower_problem_kinds() -> Iterable[type[ProblemKind]] | None:
     """Kinds of problem that models can read."""
+
+
+@hookspec
+def choicepower_criteria() -> Iterable[type[Criterion]] | None:
+    """What `prune` and `design` optimise, for `--criterion`."""
 
 
 @hookspec

@@ -26,7 +26,7 @@ MOST_PANELS = 15
 @plot_style()
 def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
     table, names = result.to_frame(), list(result.method.bounds)
-    figure, panels = _panels(names)
+    figure, panels = parameter_panels(names)
     for name, axes in panels:
         rows = table.dropna(subset=name).sort_values(name)
         if rows.empty:
@@ -58,7 +58,7 @@ def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
 def plot_recovery(result: "Recovery") -> Figure:
     table = result.to_frame("fit")
     table = table.sample(min(len(table), MOST_POINTS), random_state=0)
-    figure, panels = _panels(list(result.parameters))
+    figure, panels = parameter_panels(list(result.parameters))
     for name, axes in panels:
         each, true = result.parameters[name], table[f"true_{name}"]
         if each.flag:
@@ -83,7 +83,7 @@ def plot_recovery(result: "Recovery") -> Figure:
 @plot_style()
 def plot_convergence(result: "Fit", trace: Floats) -> Figure:
     labels = [unit.participant for unit in result.participants[:MOST_PANELS]]
-    figure, panels = _panels(labels)
+    figure, panels = parameter_panels(labels)
     for unit, (_, axes) in enumerate(panels):
         draw_convergence(axes, trace[unit])
     figure.axes[0].legend(frameon=False)
@@ -103,7 +103,7 @@ def draw_convergence(axes: Axes, trace: Floats) -> None:
     axes.ticklabel_format(axis="y", useOffset=False)
 
 
-def _panels(names: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:
+def parameter_panels(names: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:
     rows = math.ceil(len(names) / 5)
     columns = math.ceil(len(names) / rows)
     figure = plt.figure(figsize=(max(3.1 * columns, 6), 0.7 + 2.9 * rows))

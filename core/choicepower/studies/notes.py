@@ -24,13 +24,17 @@ def on_log(data: Choices) -> Iterator[str]:
         )
 
 
-def on_priors(setup: Setup, outcomes: str) -> Iterator[str]:
+def on_units(setup: Setup, outcomes: str) -> Iterator[str]:
     for name, parameter in setup.parameters.items():
         if parameter.depends_on_unit:
             yield (
                 f"The prior of {name} depends on the outcomes' unit: the same amounts in cents "
                 f"and in dollars give different results. {outcomes}"
             )
+
+
+def on_priors(setup: Setup, outcomes: str) -> Iterator[str]:
+    yield from on_units(setup, outcomes)
     if dependent := setup.true.dependent or setup.alternative.dependent:
         yield (
             f"{listed(dependent)} are drawn together. MPD compares whole draws, but UPD, PRD and "

@@ -22,7 +22,7 @@ from choicepower.inputs.search import (
     checked_level,
     make_search,
 )
-from choicepower.inputs.setup import ModelSource, checked_scale, make_setup
+from choicepower.inputs.setup import ModelSource, Setup, checked_scale, make_setup
 from choicepower.inputs.tables import MAX_ROWS, TableSource
 from choicepower.inputs.truths import Truths, make_truths
 from choicepower.interfaces.estimator import Estimator
@@ -121,17 +121,30 @@ def recover(
     method, level = installed().estimators.create(estimator), checked_level(level)
     scale = checked_scale(scale)
     setup, experiment = Experiment.of(setup.sampled(samples, sampler, cohort), problems, scale)
-    scaled = experiment.problems
-    search = make_search(setup, scaled, bounds, setup.free)
     most = MAX_FITS if method.batch else MAX_JOINT_ANSWERS // experiment.cells
     true = make_truths(setup, people, grid, truths, repeats, default=1000, most=most)
+    with start_workers(setup.jobs, progress) as workers:
+        return recover_people(setup, experiment, scale, true, method, bounds, level, workers)
+
+
+def recover_people(
+    setup: Setup,
+    experiment: Experiment,
+    scale: float,
+    true: Truths,
+    method: Estimator,
+    bounds: Bounds | None,
+    level: float,
+    workers: Workers,
+) -> Recovery:
+    scaled = experiment.problems
+    search = make_search(setup, scaled, bounds, setup.free)
     size = largest_block(experiment.cells, method.batch) if method.batch else len(true)
     if experiment.is_sampled and method.batch:
         size = min(size, SAMPLED_FITS_A_TASK)
-    with start_workers(setup.jobs, progress) as workers:
-        study = partial(_recover_some, search, experiment, true, method, level, setup.seed, workers)
-        tasks = [partial(study, chunk) for chunk in even_chunks(len(true), size)]
-        found = Estimated.joined(workers.run("Recovering", tasks))
+    study = partial(_recover_some, search, experiment, true, method, level, setup.seed, workers)
+    tasks = [partial(study, chunk) for chunk in even_chunks(len(true), size)]
+    found = Estimated.joined(workers.run("Recovering", tasks))
     return Recovery(
         set=scaled.name,
         credit=scaled.credit,

@@ -7,7 +7,6 @@ import numpy as np
 import choicepower as cp
 from choicepower_plugins.estimators.random_search import improve
 from choicepower_plugins.estimators.samples import summarise
-from choicepower_plugins.estimators.search import spread_points
 
 GRID = 8192
 REPLICATES = 60
@@ -23,7 +22,7 @@ class PercentCorrect(cp.Estimator):
         self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator
     ) -> cp.Estimates:
         box, units = likelihood.box, np.arange(likelihood.units)
-        grid = spread_points(GRID, len(box))
+        grid = cp.spread_points(GRID, len(box))
 
         def hits(points: cp.Floats) -> cp.Floats:
             flat, owners = points.reshape(-1, len(box)).clip(0, 1), units.repeat(points.shape[1])

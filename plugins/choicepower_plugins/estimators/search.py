@@ -15,20 +15,12 @@ TOLERANCE = 1e-4
 AGREEMENT = 0.005
 COARSE_GAIN = 6.0
 """Gaining more than this for each climb shows a grid too coarse to have seen every hill."""
-PRIMES = [n for n in range(2, 132) if all(n % k for k in range(2, n))]
-
-
-def spread_points(count: int, dimensions: int) -> cp.Floats:
-    """Evenly spread points of the unit cube. scipy's Sobol takes longer to import than a fit."""
-    steps = np.sqrt(PRIMES[:dimensions])
-    points: cp.Floats = (0.5 + np.arange(count)[:, None] * steps) % 1
-    return points
 
 
 def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
     # Some starts lie on the bounds, as many maxima do.
     count = len(likelihood.box)
-    grid = np.clip(1.1 * spread_points(GRIDS[:count][-1], count) - 0.05, 0, 1)
+    grid = np.clip(1.1 * cp.spread_points(GRIDS[:count][-1], count) - 0.05, 0, 1)
     # Sorted by orthant, parts of the grid are regions of the box, and their starts differ.
     grid = grid[np.lexsort(grid.T > 0.5)]
     scores = likelihood.crossed(grid, score, rough=True)

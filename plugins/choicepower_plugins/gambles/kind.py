@@ -9,6 +9,7 @@ import pandas as pd
 import pandera.pandas as pa
 
 import choicepower as cp
+from choicepower_plugins.gambles.space import GambleSpace
 from choicepower_schemas.gambles import gamble_schema
 
 COLUMN = re.compile(r"([a-z])_[xp]([1-9][0-9]{0,8})")
@@ -64,6 +65,12 @@ class Gambles(cp.ProblemKind):
     def from_samples(self, samples: cp.Samples) -> cp.Arrays:
         return of_counts(samples.instances.outcomes, samples.instances.counts)
 
+    def space(self) -> cp.ProblemSpace:
+        return GambleSpace()
+
+    def with_options_in(self, arrays: cp.Arrays, order: cp.Indices) -> cp.Arrays:
+        return {name: np.take_along_axis(x, order[..., None], 1) for name, x in arrays.items()}
+
     def moments(self, arrays: cp.Arrays) -> tuple[cp.Floats, cp.Floats]:
         outcomes, chances = arrays["outcomes"], arrays["probabilities"]
         mean = (chances * outcomes).sum(axis=-1)
@@ -87,14 +94,6 @@ def of_counts(outcomes: cp.Floats, counts: cp.Indices) -> cp.Arrays:
         "probabilities": counts / counts.sum(axis=-1, keepdims=True),
         "given": counts > 0,
     }
-
-
-def has_dominant_option(outcomes: cp.Floats, probabilities: cp.Floats) -> cp.Flags:
-    """Whether one of two gambles is at least as likely as the other to reach every amount."""
-    amounts = outcomes.reshape(len(outcomes), 1, 1, -1)
-    reach = (probabilities[..., None] * (outcomes[..., None] >= amounts)).sum(axis=2)
-    lead = (reach[:, 0] - reach[:, 1]).round(12)
-    return np.asarray((lead >= 0).all(axis=1) | (lead <= 0).all(axis=1))
 
 
 def _branch_counts(columns: Iterable[str]) -> dict[str, int]:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 import choicepower as cp
-from choicepower_plugins.gambles.kind import Gambles, has_dominant_option
+from choicepower_plugins.gambles.dominance import has_dominant_option
+from choicepower_plugins.gambles.kind import Gambles
 
 Domain = Literal["gains", "losses", "mixed", "risky-safe"]
 BATCH = 1024

@@ -52,6 +52,9 @@ class Draws(cp.JointPrior):
     def smoothed(self) -> cp.JointPrior:
         return SmoothedDraws(self.columns) if self.rows > 1 else self
 
+    def to_spec(self) -> object:
+        return {name: values.tolist() for name, values in self.columns.items()}
+
     def describe(self) -> str:
         digest = hashlib.sha256(np.array(list(self.columns.values())).tobytes()).hexdigest()
         return f"table({self.rows} rows, sha256 {digest[:8]})"

@@ -41,6 +41,9 @@ class Uniform(cp.MarginalPrior):
     def quantile(self, unit: cp.Floats) -> cp.Floats:
         return self.low + (self.high - self.low) * unit
 
+    def to_spec(self) -> object:
+        return [self.low, self.high]
+
     def describe(self) -> str:
         return f"uniform({self.low:.10g}, {self.high:.10g})"
 
@@ -66,6 +69,9 @@ class Fixed(cp.MarginalPrior):
 
     def quantile(self, unit: cp.Floats) -> cp.Floats:
         return np.full_like(unit, self.value)
+
+    def to_spec(self) -> object:
+        return self.value
 
     def describe(self) -> str:
         return f"fixed({self.value:.10g})"

@@ -44,6 +44,16 @@ class ScipyDistribution(cp.MarginalPrior):
         values: cp.Floats = np.asarray(self.frozen.ppf(unit), float)
         return np.clip(values, self.support[0], self.support[1])
 
+    def to_spec(self) -> object:
+        from scipy import stats  # Slow to import, and most priors do without it.
+
+        family: Any = self.frozen.dist
+        if type(family).__name__ != type(vars(stats).get(family.name)).__name__:
+            return None
+        names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+        values = dict(zip(names, self.frozen.args, strict=False)) | self.frozen.kwds
+        return f"{family.name}({', '.join(f'{k}={float(x)!r}' for k, x in values.items())})"
+
     def describe(self) -> str:
         arguments = [
             *map(str, self.frozen.args),

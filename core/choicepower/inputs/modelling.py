@@ -1,0 +1,89 @@
+"""The settings that choosing problems shares with screening them, taken as one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias, TypedDict
+
+from choicepower.errors import InputError, unknown_name
+from choicepower.inputs.sampling import SamplerSource
+from choicepower.inputs.setup import ModelSource, Setup, checked_number, checked_scale, make_setup
+from choicepower.interfaces.prior import JointPrior
+from choicepower.registry.discovery import installed
+
+Rival: TypeAlias = ModelSource | Mapping[str, Any]
+RIVAL_KEYS = ("model", "option", "prior", "fix")
+
+
+class Modelling(TypedDict, total=False):
+    """See `screen`."""
+
+    option: Mapping[str, object] | None
+    prior: object
+    fix: Mapping[str, float] | None
+    scale: float
+    samples: object
+    sampler: SamplerSource
+    cohort: int
+    seed: int
+    jobs: int | None
+    progress: bool
+
+
+def modelled(model: ModelSource, settings: Modelling) -> tuple[Setup, float]:
+    """The setup, and the scale of the outcomes."""
+    for name in settings.keys() - Modelling.__optional_keys__:
+        raise unknown_name("setting", name, Modelling.__optional_keys__)
+    given: dict[str, Any] = {
+        "scale": 1.0,
+        "samples": None,
+        "sampler": None,
+        "cohort": 1,
+        **settings,
+    }
+    shared = {key: given[key] for key in ("option", "prior", "fix", "seed", "jobs") if key in given}
+    setup = make_setup(model, **shared)
+    setup.require_free(())
+    sampled = setup.sampled(given["samples"], given["sampler"], given["cohort"])
+    return sampled, checked_scale(given["scale"])
+
+
+def rival_setups(main: Setup, balance: Rival | Sequence[Rival]) -> list[Setup]:
+    """Each keeps the priors and fixed values that the user gave for parameters of the same name."""
+    setups = []
+    for rival in balance if isinstance(balance, list | tuple) else [balance]:
+        given: dict[str, Any] = dict(rival) if isinstance(rival, Mapping) else {"model": rival}
+        for name in given.keys() - set(RIVAL_KEYS):
+            raise unknown_name("key of balance", name, RIVAL_KEYS)
+        model = installed().models.create(given.get("model", main.model), given.get("option"))
+        names = {each.name for each in model.parameters}
+        stated = {
+            k: x for k, x in main.true.priors.items() if k in main.given or k not in main.free
+        }
+        joint = [
+            x for x in stated.values() if isinstance(x, JointPrior) and names >= x.supports.keys()
+        ]
+        single = {k: x for k, x in stated.items() if k in names and not isinstance(x, JointPrior)}
+        priors = [*joint[:1], single, given.get("prior")]
+        setup = make_setup(
+            model, None, priors, fix=given.get("fix"), seed=main.seed, jobs=main.jobs
+        )
+        setup = replace(setup, sampling=main.sampling)
+        setup.require_free(())
+        if setup.described_kind != main.described_kind:
+            raise InputError(f"{model.name} and {main.model.name} read different kinds of problem.")
+        setups.append(setup)
+    return setups
+
+
+def checked_by_parameter(
+    what: str, given: Mapping[str, float] | None, setups: Sequence[Setup], zero: bool = False
+) -> dict[str, float]:
+    """A positive number for some free parameters; with `zero`, 0 too."""
+    if not isinstance(given or {}, Mapping):
+        raise InputError(f"{what} maps parameters to numbers, as {{'{setups[0].free[0]}': 2}}.")
+    for name, value in (given or {}).items():
+        if not any(name in setup.free for setup in setups):
+            setups[0].require_free([name])
+        if checked_number(f"{what} of {name}", value, 0) == 0 and not zero:
+            raise InputError(f"{what} of {name} must be above 0.")
+    return {name: float(value) for name, value in (given or {}).items()}

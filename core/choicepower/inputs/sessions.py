@@ -1,0 +1,130 @@
+"""The file of a saved adaptive session. All else follows from its settings and answers."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import pandas as pd
+from pydantic import BaseModel, NonNegativeInt, ValidationError
+
+from choicepower.errors import InputError
+from choicepower.execution.files import atomically
+from choicepower.inputs.problems import read_problems
+from choicepower.inputs.setup import ModelSource, Setup
+from choicepower.interfaces.prior import JointPrior
+from choicepower.interfaces.problems import Problems
+from choicepower.registry.discovery import installed
+from choicepower.registry.options import options_of
+
+VERSION = 1
+
+
+class Arguments(BaseModel):
+    criterion: str
+    weight: dict[str, float]
+    max_trials: int | None
+    target_error: dict[str, float]
+    points: int
+    scale: float
+    seed: int
+
+
+class SavedSession(BaseModel):
+    """A prior that cannot be written down is None. An answer is a row of the pool and a letter."""
+
+    format: Literal["choicepower adaptive session"]
+    version: int
+    model: str
+    option: dict[str, Any]
+    joint_priors: list[dict[str, list[float]] | None]
+    priors: dict[str, Any]
+    described_priors: dict[str, str]
+    arguments: Arguments
+    kind: str
+    problems: dict[str, list[Any]]
+    answers: list[tuple[NonNegativeInt, str]]
+
+    @classmethod
+    def of(
+        cls,
+        setup: Setup,
+        pool: Problems,
+        arguments: Mapping[str, Any],
+        answers: Sequence[tuple[int, str]],
+    ) -> Self:
+        priors, table = setup.true.priors, pool.to_frame()
+        joints = {id(prior): prior for prior in priors.values() if isinstance(prior, JointPrior)}
+        return cls.model_validate(
+            {
+                "format": "choicepower adaptive session",
+                "version": VERSION,
+                "model": setup.model.name,
+                "option": options_of(setup.model),
+                "joint_priors": [prior.to_spec() for prior in joints.values()],
+                "priors": {k: x.to_spec() for k, x in priors.items() if id(x) not in joints},
+                "described_priors": setup.true.describe(),
+                "arguments": arguments,
+                "kind": pool.kind.name,
+                "problems": table.astype(object).where(table.notna(), None).to_dict("list"),
+                "answers": answers,
+            }
+        )
+
+    def write(self, path: Path) -> None:
+        with atomically(path) as unfinished:
+            unfinished.write_text(json.dumps(self.model_dump(), default=str), encoding="utf-8")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            loaded = json.loads(path.read_bytes())
+            if (
+                isinstance(loaded, dict)
+                and isinstance(loaded.get("version"), int)
+                and loaded["version"] > VERSION
+            ):
+                raise InputError(f"{path} was saved by a later choicepower. Upgrade to open it.")
+            return cls.model_validate(loaded)
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        except (ValueError, RecursionError) as error:
+            cause = str(error)
+        raise InputError(f"{path} is not a saved adaptive session ({cause}).")
+
+    def pool(self) -> Problems:
+        return read_problems(
+            pd.DataFrame({k: pd.Series(x) for k, x in self.problems.items()}), self.kind
+        )
+
+    def modelling(self, model: ModelSource | None, prior: object) -> dict[str, Any]:
+        if model is None and self.model not in installed().models.names():
+            raise InputError(
+                f"The session's model, {self.model}, is not installed. Pass it as model."
+            )
+        if prior is None and None in [*self.joint_priors, *self.priors.values()]:
+            raise InputError("The session has a prior that could not be saved. Pass it as prior.")
+        tables = [pd.DataFrame(table) for table in self.joint_priors if table]
+        singles = {name: spec for name, spec in self.priors.items() if spec is not None}
+        option = self.option if model is None else None
+        return {"model": model or self.model, "option": option, "prior": [*tables, singles, prior]}
+
+    def require_same(self, setup: Setup) -> None:
+        own = json.loads(json.dumps(options_of(setup.model), default=str))
+        same_form = all(own.get(key) == value for key, value in self.option.items())
+        # A prior that was written down is the same, though it may now describe itself otherwise.
+        same_priors = all(
+            prior.describe() == self.described_priors.get(name)
+            or (prior.to_spec() is not None and prior.to_spec() == self.priors.get(name))
+            for name, prior in setup.true.priors.items()
+        )
+        if not (setup.model.name == self.model and same_form and same_priors):
+            raise InputError(
+                f"The session was run with {self.model} {self.option} under "
+                f"{self.described_priors}. Resume it with the same model and prior."
+            )

@@ -1,0 +1,109 @@
+"""What one person's answers so far say about their parameters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from immutabledict import immutabledict
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from choicepower.errors import unknown_name
+from choicepower.interfaces.arrays import Floats
+from choicepower.measures.joint import IMPRECISE
+from choicepower.results import text
+from choicepower.results.base import Result, Settings
+from choicepower.results.verdicts import NOTHING_LEARNED
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Belief:
+    """`spread` is `deviation` as a share of the prior's. `flag` is `weak`, or `prior` if the
+    answers have barely moved or narrowed it, so that its figures are the prior's own."""
+
+    mean: float
+    deviation: float
+    interval: tuple[float, float]
+    spread: float
+    flag: str | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PersonPosterior(Result):
+    trials: int
+    stop_reason: str | None
+    level: float
+    parameters: Mapping[str, Belief]
+    settings: Settings
+    _values: Floats
+    _weights: Floats
+    _answers: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        names: Sequence[str],
+        values: Floats,
+        weights: Floats,
+        prior: Floats,
+        level: float,
+        **more: Any,
+    ) -> Self:
+        parameters = {}
+        for name, own, before in zip(names, values, prior, strict=True):
+            mean = float(own @ weights)
+            deviation = float(np.sqrt((own - mean) ** 2 @ weights))
+            levels, spread = [0.5 - level / 2, 0.5 + level / 2], deviation / float(before.std())
+            low, high = np.quantile(own, levels, weights=weights, method="inverted_cdf").tolist()
+            unmoved = spread >= NOTHING_LEARNED and abs(mean - before.mean()) < 0.1 * before.std()
+            flag = "prior" if unmoved else "weak" if spread > IMPRECISE else None
+            parameters[name] = Belief(mean, deviation, (low, high), spread, flag)
+        return cls(
+            trials=len(more["_answers"]),
+            level=level,
+            parameters=immutabledict(parameters),
+            _values=values,
+            _weights=weights,
+            **more,
+        )
+
+    def to_frame(self, by: Literal["parameter", "answer"] = "parameter") -> pd.DataFrame:
+        """One row per parameter, or the answers in the format that `fit` reads."""
+        if by == "answer":
+            return self._answers.copy()
+        if by != "parameter":
+            raise unknown_name("table", by, ("parameter", "answer"))
+        table = pd.DataFrame({"parameter": k, **vars(x)} for k, x in self.parameters.items())
+        table[["low", "high"]] = table.pop("interval").tolist()
+        return table
+
+    def plot(self) -> "Figure":
+        """Each parameter's posterior."""
+        from choicepower.results.selection_plots import plot_posterior
+
+        return plot_posterior(self, self._values, self._weights)
+
+    def __rich__(self) -> RenderableType:
+        rows = [
+            [
+                name,
+                f"{each.mean:.3g}",
+                f"{each.deviation:.2g}",
+                f"{each.interval[0]:.3g} to {each.interval[1]:.3g}",
+                {"prior": "still the prior", "weak": "weakly identified"}.get(each.flag or "", ""),
+            ]
+            for name, each in self.parameters.items()
+        ]
+        stopped = f"; {self.stop_reason}" if self.stop_reason else ""
+        return Group(
+            Text(f"After {text.counted(self.trials, 'answer')}{stopped}\n", style="bold"),
+            text.table(
+                ["parameter", "mean", "deviation", f"{100 * self.level:g}% interval", ""], rows
+            ),
+            text.footer(self.settings, [], []),
+        )

@@ -1,0 +1,1 @@
+"""Choosing problems: criteria applied to candidates, and the searches that use them."""

@@ -1,0 +1,179 @@
+"""What problems reveal under one model and prior, in the forms that criteria ask for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from choicepower.errors import InputError
+from choicepower.execution.chunks import stream
+from choicepower.execution.points import spread_points
+from choicepower.execution.workers import Workers
+from choicepower.inputs.population import Population
+from choicepower.inputs.setup import Setup
+from choicepower.interfaces.arrays import Arrays, Floats
+from choicepower.interfaces.criterion import ProblemBits
+from choicepower.interfaces.precision import Precision
+from choicepower.interfaces.problems import Problems
+from choicepower.interfaces.response import Response
+from choicepower.measures.discrimination import discriminate, parameter_request
+from choicepower.measures.experiment import Experiment
+from choicepower.measures.fisher import PRIOR_DRAWS, STEP, slopes_of
+from choicepower.measures.predictor import Predictor, problem_chunks
+
+EXPERIENCES = 24
+"""For each problem, where its information is an average over samples."""
+RIDGE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class PriorEvidence:
+    """Implements `Evidence`. Each `round` has draws of its own."""
+
+    setup: Setup
+    scale: float
+    given_weights: Mapping[str, float]
+    deltas: Mapping[str, float]
+    workers: Workers
+    draws: int
+    round: int = 0
+
+    @property
+    def names(self) -> list[str]:
+        return self.setup.true.varying
+
+    @cached_property
+    def weights(self) -> Floats:
+        weights = np.array([self.given_weights.get(name, 1.0) for name in self.names])
+        if not weights.sum():
+            raise InputError("Every free parameter has a weight of 0. Give one a weight.")
+        return np.asarray(weights / weights.sum())
+
+    @property
+    def response(self) -> Response:
+        return self.setup.model.response
+
+    @cached_property
+    def precision(self) -> Precision:
+        scores = np.array([self._sample[name] for name in self.names]) / self.deviations[:, None]
+        ridge = 1e-6 * np.eye(len(scores))
+        return Precision(np.linalg.inv(np.cov(scores, bias=True) + ridge))
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return stream(self.setup.seed, "evidence", self.round)
+
+    @cached_property
+    def deviations(self) -> Floats:
+        return np.array([self._sample[name].std() for name in self.names])
+
+    @property
+    def rank(self) -> int:
+        """Of the factors of one problem's information."""
+        plain = not self.setup.sampling.sampler and not self.response.prediction_shape
+        return 1 if plain else len(self.names)
+
+    def anew(self, draws: int, round: int) -> "PriorEvidence":
+        return replace(self, draws=draws, round=round)
+
+    def weighing_only(self, name: str) -> "PriorEvidence":
+        return replace(self, given_weights={each: float(each == name) for each in self.names})
+
+    def information(self, problems: Problems) -> Floats:
+        problems = problems.rescaled(self.scale)
+        people, rows = self._people(self.draws), self.draws
+        if sampled := self.setup.sampling.sampler is not None:
+            rows *= EXPERIENCES
+        streams = self.rng.spawn(len(chunks := problem_chunks(len(problems), rows)) * sampled)
+        tasks = [
+            partial(self._factors, problems, chunk, people, streams[k] if sampled else None)
+            for k, chunk in enumerate(chunks)
+        ]
+        return self._joined(tasks, chunks)
+
+    def natural(self, problems: Problems, people: int) -> Floats:
+        if self.setup.sampling.sampler or self.setup.sampling.cohort > 1:
+            raise InputError("This criterion takes neither samples nor a cohort. Use spread.")
+        problems = problems.rescaled(self.scale)
+        values, chunks = self._people(people), problem_chunks(len(problems), people)
+
+        def on_chunk(chunk: slice) -> Floats:
+            return Predictor.of(self.setup.model, problems, chunk).natural(values, 1e-30).mT
+
+        return self._joined([partial(on_chunk, chunk) for chunk in chunks], chunks)
+
+    def discrimination(self, problems: Problems) -> ProblemBits:
+        # One resolution for all calls, so that the figures of different candidates compare.
+        setup, experiment = Experiment.of(replace(self.setup, resolution=1), problems, self.scale)
+        found = discriminate(
+            setup, experiment, parameter_request(setup, dict(self.deltas)), self.workers
+        )
+        alone = {name: found.mpd[frozenset([name])] for name in self.names}
+        each = (
+            np.array([x[name].mean(axis=0) for name in self.names])
+            for x in (found.upd, alone, found.effect)
+        )
+        return ProblemBits(found.mpd[frozenset(setup.free)].mean(axis=0), *each)
+
+    @cached_property
+    def _population(self) -> Population:
+        return self.setup.true.smoothed()
+
+    @cached_property
+    def _sample(self) -> Arrays:
+        return self._population.draw(spread_points(PRIOR_DRAWS, self._population.dimensions))
+
+    def _people(self, count: int) -> Arrays:
+        dimensions = self._population.dimensions
+        start = stream(self.setup.seed, "design draws", self.round).random(dimensions)
+        return self._population.draw(spread_points(count, dimensions, start))
+
+    def _joined(self, tasks: Sequence[Callable[[], Floats]], chunks: list[slice]) -> Floats:
+        for number, part in enumerate(self.workers.run("Candidates", tasks)):
+            if number == 0:
+                table = np.empty((*part.shape[:-1], chunks[-1].stop), np.float32)
+            table[..., chunks[number]] = part
+        return table
+
+    def _factors(
+        self, problems: Problems, chunk: slice, people: Arrays, rng: np.random.Generator | None
+    ) -> Floats:
+        response, cohort = self.response, self.setup.sampling.cohort
+        if self.rank == 1 and not rng:
+            natural, slopes = self._slopes(Predictor.of(self.setup.model, problems, chunk), people)
+            information = response.information(response.mean(natural), cohort)(
+                np.ones(1, natural.dtype)
+            )
+            return np.asarray(slopes * np.sqrt(information)[:, None])[None, ..., 0]
+        _, experiment = Experiment.of(self.setup, problems.take(np.arange(chunk.start, chunk.stop)))
+        met = experiment.expected(EXPERIENCES * len(experiment.problems), rng or self.rng)
+        natural, slopes = self._slopes(
+            Predictor.of(self.setup.model, met.problems, slice(None)), people
+        )
+        informed = response.information(response.mean(natural)[:, None])(slopes)
+        matrices = np.moveaxis(
+            met.by_origin(np.einsum("djnc,dknc->djkn", slopes, informed, dtype=float)), -1, 1
+        )
+        # Single precision leaves a matrix of low rank slightly indefinite.
+        ridge = 1e-6 * np.trace(matrices, axis1=2, axis2=3)[..., None, None] + RIDGE
+        return np.linalg.cholesky(matrices + ridge * np.eye(len(self.names))).transpose(3, 0, 2, 1)
+
+    def _slopes(self, predictor: Predictor, people: Arrays) -> tuple[Floats, Floats]:
+        """Natural parameters, and their slopes by one prior deviation of each parameter."""
+        if predictor.model.has_slopes:
+            for dtype in (np.float32, np.float64):
+                with np.errstate(all="ignore"):
+                    values = {name: column.astype(dtype) for name, column in people.items()}
+                    natural, each = predictor.natural_with_slopes(values, self.names)
+                slopes = np.stack(each, axis=1)
+                slopes *= self.deviations[:, None, None]
+                if np.isfinite(slopes).all() and np.isfinite(natural).all():
+                    break
+            return natural, slopes
+        # Stepping towards the prior's mean cannot leave the domain.
+        steps = {
+            name: np.where(people[name] < self._sample[name].mean(), STEP, -STEP) * deviation
+            for name, deviation in zip(self.names, self.deviations, strict=True)
+        }
+        return slopes_of(predictor, people, steps)

@@ -1,0 +1,81 @@
+"""Several criteria, models or priors, judged as one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from choicepower.errors import PluginError
+from choicepower.execution.chunks import even_chunks
+from choicepower.interfaces.arrays import Floats, Indices
+from choicepower.interfaces.criterion import Criterion
+from choicepower.interfaces.problems import Problems
+from choicepower.selection.evidence import PriorEvidence
+
+Tables: TypeAlias = list[Floats]
+"""Features or totals, one for each judge."""
+
+MOST_CELLS = 128_000_000
+"""Of all candidates' features together: 512 MB."""
+FEWEST_DRAWS = 64
+
+
+class Judge(NamedTuple):
+    criterion: Criterion
+    evidence: PriorEvidence
+
+
+def average(losses: Floats) -> Floats:
+    return np.asarray(losses.mean(axis=0))
+
+
+@dataclass(frozen=True)
+class Panel:
+    judges: Sequence[Judge]
+    combine: Callable[[Floats], Floats] = average
+    """From losses with the judges on the first axis."""
+
+    @property
+    def width(self) -> int:
+        """About how many numbers describe one problem at one draw."""
+        return sum(evidence.rank * len(evidence.names) for _, evidence in self.judges)
+
+    @property
+    def most_candidates(self) -> int:
+        return MOST_CELLS // (FEWEST_DRAWS * self.width)
+
+    def anew(self, draws: int, round: int, candidates: int = 1) -> Self:
+        """With fresh draws from the prior; fewer, if so many would not fit in memory."""
+        draws = min(draws, MOST_CELLS // (candidates * self.width))
+        return replace(self, judges=[Judge(c, e.anew(draws, round)) for c, e in self.judges])
+
+    def features(self, problems: Problems) -> Tables:
+        tables = [criterion.features(evidence, problems) for criterion, evidence in self.judges]
+        for table, (criterion, _) in zip(tables, self.judges, strict=True):
+            if table.shape[-1] != len(problems):
+                raise PluginError(
+                    f"The criterion {criterion.name} must put problems on the last axis."
+                )
+        return tables
+
+    def totals(self, features: Tables, rows: Sequence[int] | Indices) -> Tables:
+        rows = np.asarray(rows, np.intp)
+        parts = [rows[part] for part in even_chunks(max(len(rows), 1), 4096)]
+        return [
+            np.asarray(sum(criterion.total(evidence, table.take(part, -1)) for part in parts))
+            for (criterion, evidence), table in zip(self.judges, features, strict=True)
+        ]
+
+    def loss(self, totals: Tables) -> float:
+        pairs = zip(self.judges, totals, strict=True)
+        return float(self.combine(np.array([c.loss(e, total) for (c, e), total in pairs])))
+
+    def losses(self, totals: Tables, features: Tables) -> Floats:
+        each = zip(self.judges, totals, features, strict=True)
+        losses = self.combine(np.array([c.losses(e, total, x) for (c, e), total, x in each]))
+        if not np.isfinite(losses).all():
+            raise PluginError(
+                f"The criterion {self.judges[0].criterion.name} gave NaN or infinity."
+            )
+        return losses

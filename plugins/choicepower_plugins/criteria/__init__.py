@@ -1,0 +1,11 @@
+"""The built-in design criteria. Each works with any model."""
+
+import choicepower as cp
+from choicepower_plugins.criteria.discrimination import Effect, Interaction, Mpd, Upd
+from choicepower_plugins.criteria.fisher import AOptimal, DOptimal, Error, Spread
+from choicepower_plugins.criteria.information import Information
+
+
+@cp.hookimpl
+def choicepower_criteria() -> list[type[cp.Criterion]]:
+    return [Error, Spread, Information, DOptimal, AOptimal, Interaction, Mpd, Upd, Effect]

@@ -1,0 +1,67 @@
+"""The mutual information between the parameters and all answers together, by simulation.
+
+Simulated people answer each problem, and their posteriors are taken over draws from the prior. A
+problem adds the entropy of its answer less what would remain of that if the parameters were known.
+"""
+
+import math
+
+import numpy as np
+
+import choicepower as cp
+
+POINTS_A_DRAW = 4
+POINTS_A_PERSON = 16
+
+
+class Information(cp.Criterion):
+    name = "information"
+    measures = "joint information in bits"
+    higher_is_better = True
+    takes_weights = False
+    cost = 8
+
+    def features(self, evidence: cp.Evidence, problems: cp.Problems) -> cp.Floats:
+        """The points' natural parameters, and then the people's answers."""
+        points, people = _sizes(evidence)
+        table = evidence.natural(problems, points + people)
+        table[points:] = evidence.response.simulate(table[points:].mT, evidence.rng).mT
+        return table
+
+    def total(self, evidence: cp.Evidence, features: cp.Floats) -> cp.Floats:
+        """Each person's log-likelihood at each point."""
+        natural, answers = np.split(features, [_sizes(evidence)[0]])
+        table = answers.reshape(len(answers), -1) @ natural.reshape(len(natural), -1).T
+        return np.asarray(table - evidence.response.log_normaliser(natural.mT).sum(axis=1), float)
+
+    def loss(self, evidence: cp.Evidence, total: cp.Floats) -> float:
+        return _loss(_posteriors(total))
+
+    def losses(self, evidence: cp.Evidence, total: cp.Floats, features: cp.Floats) -> cp.Floats:
+        weights, response = _posteriors(total), evidence.response
+        gains = np.zeros(features.shape[-1])
+        for start in range(0, len(gains), 256):
+            natural = features[: weights.shape[1], :, start : start + 256].mT
+            normaliser = response.log_normaliser(natural)
+            for option in response.option_statistics.astype(natural.dtype):
+                chances = np.exp(np.maximum((natural * option).sum(axis=-1) - normaliser, -40))
+                known = weights.mean(axis=0) @ (chances * np.log(chances))
+                predicted = weights @ chances
+                gains[start : start + 256] += known - (predicted * np.log(predicted)).mean(axis=0)
+        return _loss(weights) - gains / math.log(2)
+
+
+def _sizes(evidence: cp.Evidence) -> tuple[int, int]:
+    points = POINTS_A_DRAW * min(evidence.draws, 1024)
+    return points, points // POINTS_A_PERSON
+
+
+def _posteriors(total: cp.Floats) -> cp.Floats:
+    # Lower weights count for nothing, and would make slow denormal numbers.
+    weights = np.exp(np.maximum(total - total.max(axis=1, keepdims=True), -30).astype(np.float32))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def _loss(weights: cp.Floats) -> float:
+    entropy = -np.vecdot(weights, np.log2(weights)).mean(dtype=float)
+    return float(entropy - math.log2(weights.shape[1]))
