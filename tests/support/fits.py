@@ -39,3 +39,16 @@ def deviance(problems, choices, theta):
 def least(loss, start, bounds):
     found = minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-13})
     return found.x, found.fun
+
+
+def answering(person, rng):
+    """A function from a problem of an adaptive session to this person's choice."""
+
+    def answer(problem):
+        gambles = [
+            [(problem[f"{x}_x{k}"], problem[f"{x}_p{k}"]) for k in (1, 2) if f"{x}_x{k}" in problem]
+            for x in "ab"
+        ]
+        return "A" if rng.logistic() < equations.log_odds([gambles], person)[0] else "B"
+
+    return answer

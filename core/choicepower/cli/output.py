@@ -84,4 +84,4 @@ def save_table(make: Callable[[], "pd.DataFrame"], path: Path | None) -> None:
 
 def save_problems(make: Callable[[], "pd.DataFrame"], path: Path | None) -> None:
     """Whole amounts are written without a decimal point, as a participant would see them."""
-    save_table(lambda: make().convert_dtypes(convert_string=False), path)
+    save_table(lambda: make().convert_dtypes(), path)

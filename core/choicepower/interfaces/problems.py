@@ -61,7 +61,7 @@ class ProblemKind(ABC):
     def space(self) -> ProblemSpace:
         """Optional: what `design` may use, with the default constraints."""
         raise InputError(
-            f"Problems of the kind {self.name} cannot be designed. Prune a set of them."
+            f"Problems of the kind {self.name} cannot be designed. To design problems that people sample, add --samples K."
         )
 
     def with_options_in(self, arrays: Arrays, order: Indices) -> Arrays:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from choicepower.errors import InputError
 from choicepower.interfaces.arrays import Floats
 
 
@@ -56,7 +57,7 @@ class Response(ABC):
     @property
     def option_statistics(self) -> Floats:
         """For choices: the statistics of choosing each option, of shape (options, channels)."""
-        raise NotImplementedError
+        raise InputError(f"This needs choices among options, not {type(self).__name__} responses.")
 
     def correct(self, natural: Floats) -> tuple[Floats, Floats]:
         """For choices: the terms of a `Score` of 1 for the likeliest option. Ties share it."""

@@ -61,6 +61,14 @@ class Predictor:
     def natural(self, values: Arrays, floor: float) -> Floats:
         return self.response.natural(self.predict(values), floor)
 
+    def rough_natural(self, values: Arrays, floor: float) -> Floats:
+        """In single precision, which a model with derivatives can also compute in."""
+        if self.model.has_slopes:
+            table = self.predict({name: x.astype(np.float32) for name, x in values.items()})
+            if np.isfinite(table).all():
+                return self.response.natural(table, floor)
+        return self.natural(values, floor).astype(np.float32)
+
     def natural_with_slopes(
         self, values: Arrays, names: Sequence[str]
     ) -> tuple[Floats, list[Floats]]:

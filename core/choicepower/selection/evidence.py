@@ -99,7 +99,7 @@ class PriorEvidence:
         values, chunks = self._people(people), problem_chunks(len(problems), people)
 
         def on_chunk(chunk: slice) -> Floats:
-            return Predictor.of(self.setup.model, problems, chunk).natural(values, 1e-30).mT
+            return Predictor.of(self.setup.model, problems, chunk).rough_natural(values, 1e-30).mT
 
         return self._joined([partial(on_chunk, chunk) for chunk in chunks], chunks)
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from choicepower.execution.chunks import even_chunks
 from choicepower.inputs.population import Population
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
-from choicepower.measures.predictor import Predictor, problem_chunks
+from choicepower.measures.predictor import Predictor
 
-MOVES = 12
+KEPT_A_CHAIN, MOVES_BETWEEN = 4, 4
+MOST_PROBLEMS, CELLS = 2048, 100_000
+FLOOR = 1e-30
+"""Keeps huge log-odds from cancelling in single precision."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,22 +32,22 @@ class Particles:
         drawn = self.population.draw(self.unit)
         return np.array([drawn[name] for name in self.population.varying])
 
-    def log_chances(self, rows: Sequence[int], dtype: Any = np.float64) -> Floats:
-        """Of shape (points, rows, options)."""
+    def log_chances(self, rows: Sequence[int]) -> Floats:
+        """Of shape (options, points, rows), in single precision."""
         response, drawn = self.model.response, self.population.draw(self.unit)
-        table = np.empty((len(self.unit), len(rows), len(response.option_statistics)), dtype)
-        options = response.option_statistics.T.astype(dtype)
-        for chunk in problem_chunks(len(rows), len(self.unit)):
+        options = response.option_statistics.astype(np.float32)
+        table = np.empty((len(options), len(self.unit), len(rows)), np.float32)
+        for chunk in even_chunks(len(rows), MOST_PROBLEMS):
             predictor = Predictor.of(self.model, self.problems, np.asarray(rows[chunk]))
-            natural = predictor.natural(drawn, 1e-300).astype(dtype, copy=False)
-            table[:, chunk] = np.einsum("pnc,co->pno", natural, options)
-            table[:, chunk] -= response.log_normaliser(natural, exact=dtype is np.float64)[
-                ..., None
-            ]
+            for points in even_chunks(len(self.unit), CELLS // predictor.size):
+                natural = predictor.rough_natural({k: x[points] for k, x in drawn.items()}, FLOOR)
+                normaliser = response.log_normaliser(natural)
+                for own, statistics in zip(table, options, strict=True):
+                    own[points, chunk] = np.einsum("pnc,c->pn", natural, statistics) - normaliser
         return table
 
     def log_likelihoods(self, rows: Sequence[int], options: Sequence[int]) -> Floats:
-        return np.asarray(self.log_chances(rows)[:, np.arange(len(rows)), options].sum(axis=1))
+        return np.asarray(self.log_chances(rows)[options, :, np.arange(len(rows))].sum(0, float))
 
     def at(self, unit: Floats) -> "Particles":
         return Particles(self.model, self.population, self.problems, unit)
@@ -53,37 +56,47 @@ class Particles:
         self, weights: Floats, rows: Sequence[int], options: Sequence[int], rng: np.random.Generator
     ) -> "Particles":
         """Equally weighted again: resampled, then spread by Metropolis steps along differences
-        between points, which follow the posterior's ridges."""
-        count = len(weights)
+        between points, which follow the posterior's ridges. The chains' last states come first."""
+        count, kept = -(-len(weights) // KEPT_A_CHAIN), []
         marks = (np.arange(count) + rng.random()) / count
         unit = start = self.unit[rng.permutation(np.searchsorted(np.cumsum(weights)[:-1], marks))]
         heights = self.at(unit).log_likelihoods(rows, options)
-        for _ in range(MOVES):
-            step = start[rng.permutation(count)] - start[rng.permutation(count)]
-            step += 0.1 * (start.std(axis=0) + 1e-4) * rng.standard_normal(step.shape)
-            tried = unit + np.exp(rng.uniform(-2.5, 0, (count, 1))) * step
-            inside = (np.abs(tried - 0.5) < 0.5).all(axis=1)
-            found = self.at(np.where(inside[:, None], tried, unit)).log_likelihoods(rows, options)
-            moves = inside & (-rng.exponential(size=count) < found - heights)
-            unit, heights = np.where(moves[:, None], tried, unit), np.where(moves, found, heights)
-        return self.at(unit)
+        for _ in range(KEPT_A_CHAIN):
+            for _ in range(MOVES_BETWEEN):
+                step = start[rng.permutation(count)] - start[rng.permutation(count)]
+                step += 0.1 * (start.std(axis=0) + 1e-4) * rng.standard_normal(step.shape)
+                tried = unit + np.exp(rng.uniform(-2, 0, (count, 1))) * step
+                inside = np.flatnonzero((np.abs(tried - 0.5) < 0.5).all(axis=1))
+                found = np.full(count, -np.inf)
+                if len(inside):
+                    found[inside] = self.at(tried[inside]).log_likelihoods(rows, options)
+                moves = -rng.exponential(size=count) < found - heights
+                unit, heights = (
+                    np.where(moves[:, None], tried, unit),
+                    np.where(moves, found, heights),
+                )
+            kept.append(unit)
+        return self.at(np.concatenate(kept[::-1])[: len(weights)])
 
 
 class Outlook:
     """What each problem's answer would reveal, from a table of predictions that is made once."""
 
     def __init__(self, particles: Particles, weights: Floats, information: bool) -> None:
-        logs = particles.log_chances(range(len(particles.problems)), np.float32)
+        logs = particles.log_chances(range(len(particles.problems)))
         # Lower chances count for nothing, and would make slow denormal numbers.
         chances = np.exp(np.maximum(logs, -30, out=logs))
-        self._entropies = -np.einsum("pno,pno->pn", chances, logs) if information else None
+        self._entropies = -np.einsum("opn,opn->pn", chances, logs) if information else None
         # The last option's chance follows from the others'.
-        self._chances = np.ascontiguousarray(chances[..., :-1]).reshape(len(logs), -1)
-        self._values, self._weights, self._problems = particles.values(), weights, logs.shape[1]
+        self._chances, self._values, self._weights = (
+            chances[:-1].copy(),
+            particles.values(),
+            weights,
+        )
 
     def gains(self, posterior: Floats) -> Floats:
         """The information in nats; or the expected fall in the parameters' weighted spreads."""
-        posterior = posterior[: len(self._chances)]
+        posterior = posterior[: self._values.shape[1]]
         posterior = np.maximum(posterior / posterior.sum(), 1e-15)
         if self._entropies is not None:
             weights = posterior.astype(np.float32)
@@ -99,5 +112,5 @@ class Outlook:
         )
 
     def _completed(self, rows: Floats, sums: Floats | float) -> Floats:
-        table = (rows @ self._chances).reshape(len(rows), self._problems, -1).astype(float)
+        table = np.moveaxis(rows @ self._chances, 0, -1).astype(float)
         return np.concatenate([table, (sums - table.sum(axis=-1))[..., None]], axis=-1)

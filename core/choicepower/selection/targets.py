@@ -21,6 +21,7 @@ from choicepower.selection.selector import Selector
 WORST = 8
 """The power of the mean that stands for the worst of several targets."""
 MOST_TRIMS = 8
+LENGTHS_TRIED = 100
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,13 @@ def fewest(
         if not (faults := missed(np.sort(selector.chosen))):
             break
         if enough == count:
+            # Some problems lower d', so the best set may not be the whole.
+            too_few, enough = least - 1, _best_length(selector, least)
+            if enough < count and not (faults := missed(np.sort(selector.chosen[:enough]))):
+                break
             raise InputError(
-                f"The target is out of reach: with all {count:,} problems, {' and '.join(faults)}. "
-                "Ask for less, or design a better set."
+                f"The target is out of reach: with {'all' if enough == count else 'the best'} "
+                f"{enough:,} problems, {' and '.join(faults)}. Ask for less, or design a better set."
             )
         too_few, enough = enough, min(max(2 * enough, 4), count)
     order = list(selector.chosen)
@@ -104,6 +109,13 @@ def fewest(
             break
         best = list(selector.chosen)
     return best
+
+
+def _best_length(selector: Selector, least: int) -> int:
+    order, panel = selector.chosen, selector.panel
+    lengths = np.unique(np.linspace(len(order), least, LENGTHS_TRIED).astype(int))[::-1]
+    losses = [panel.loss(panel.totals(selector.features, order[:length])) for length in lengths]
+    return int(lengths[np.argmin(losses)])
 
 
 def _worst_ratio(bits: Floats, shares: Floats, losses: Floats) -> Floats:

@@ -20,14 +20,12 @@ from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.problems import distinct_rows
 from choicepower.results.base import Settings
 from choicepower.results.posterior import PersonPosterior
-from choicepower.selection.particles import Outlook, Particles
+from choicepower.selection.particles import KEPT_A_CHAIN, Outlook, Particles
 
 CRITERIA = ("spread", "information")
 MAX_TABLE = 100_000_000
 FEWEST_EFFECTIVE = 0.04
 """When the points are worth less than this share of their number, they are drawn anew."""
-CHOOSING_POINTS = 2500
-"""Points that already follow the posterior; this many of them suffice to rank the problems."""
 
 
 class Adaptive:
@@ -203,4 +201,5 @@ class Adaptive:
             rng = stream(self._setup.seed, "refresh", len(self._rows))
             self._particles = self._particles.refreshed(posterior, self._rows, self._options, rng)
             self._values, self._logs = self._particles.values(), np.zeros(len(posterior))
-            self._outlook, self._choosing = None, CHOOSING_POINTS
+            # These points follow the posterior, so one from each chain suffices to rank problems.
+            self._outlook, self._choosing = None, len(posterior) // KEPT_A_CHAIN
