@@ -81,7 +81,7 @@ def is_log(table: Table, kind: ProblemKind) -> bool:
 
 def require_log_columns(table: Table, kind: ProblemKind) -> None:
     """For a table that is no log, where the model can read nothing else."""
-    if _only_logs(kind):
+    if only_logs(kind):
         raise InputError(
             f"The model reads {kind.name}, so {table.source} needs the columns "
             f"{LOG_HEADER}{OR_SAMPLE}."
@@ -89,10 +89,10 @@ def require_log_columns(table: Table, kind: ProblemKind) -> None:
 
 
 def expected_header(kind: ProblemKind) -> str:
-    return kind.example_header + OR_SAMPLE * _only_logs(kind)
+    return kind.example_header + OR_SAMPLE * only_logs(kind)
 
 
-def _only_logs(kind: ProblemKind) -> bool:
+def only_logs(kind: ProblemKind) -> bool:
     return all(map(kind.owns_column, SAMPLE_COLUMNS))
 
 

@@ -61,7 +61,8 @@ class ProblemKind(ABC):
     def space(self) -> ProblemSpace:
         """Optional: what `design` may use, with the default constraints."""
         raise InputError(
-            f"Problems of the kind {self.name} cannot be designed. To design problems that people sample, add --samples K."
+            f"Problems of the kind {self.name} cannot be designed. To design problems that people "
+            "sample, add --samples K."
         )
 
     def with_options_in(self, arrays: Arrays, order: Indices) -> Arrays:
@@ -130,8 +131,14 @@ class Problems:
 
 def distinct_rows(arrays: Iterable[NDArray[Any]]) -> tuple[Indices, Indices]:
     """The first row of each distinct problem, in order, and which of them each row is."""
-    # Adding 0 turns -0.0 into 0.0, whose bytes differ.
-    parts = [np.ascontiguousarray(x + 0 if x.dtype.kind == "f" else x) for x in arrays]
+    parts = [np.ascontiguousarray(_comparable(array)) for array in arrays]
     cells = np.hstack([part.reshape(len(part), -1).view(np.uint8) for part in parts])
     row, _ = pd.factorize(cells.view(f"V{cells.shape[1]}").ravel().astype(object))
     return np.unique(row, return_index=True)[1], row
+
+
+def _comparable(array: NDArray[Any]) -> NDArray[Any]:
+    """Equal values get equal bytes, as -0.0 and 0.0 do not have, nor two Python objects."""
+    if array.dtype.kind == "O":
+        return pd.factorize(array.ravel())[0].reshape(array.shape)
+    return array + 0 if array.dtype.kind == "f" else array

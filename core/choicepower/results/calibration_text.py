@@ -20,7 +20,7 @@ CELLS = ("NN", "MM", "NM", "MN")
 def describe_calibration(result: "Calibration") -> RenderableType:
     labels = list(result.groups)[:MOST_GROUPS]
     rows = [row for row in result.accounts() if row[0] in labels]
-    sizes = ", ".join(f"{k} {result.groups[k].choices:,}" for k in labels[1:])
+    sizes = ", ".join(f"{k}: {result.groups[k].choices:,}" for k in labels[1:])
     title = f"{result.data}: {text.counted(result.groups[labels[0]].choices, 'choice')}"
     more = len(result.groups) - len(labels)
     method = [result.method.describe()] if result.method else []

@@ -84,7 +84,7 @@ class Candidates:
 def checked_quotas(
     given: Mapping[str, float], categories: tuple[str, ...], size: int
 ) -> dict[str, int]:
-    """Counts; or, if none is above 1, shares of the size."""
+    """Counts; or, if any is a fraction, shares of the size."""
     for name, value in given.items():
         if name not in categories:
             raise unknown_name("quota", name, categories)

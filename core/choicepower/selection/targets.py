@@ -94,7 +94,7 @@ def fewest(
                 break
             raise InputError(
                 f"The target is out of reach: with {'all' if enough == count else 'the best'} "
-                f"{enough:,} problems, {' and '.join(faults)}. Ask for less, or design a better set."
+                f"{enough:,} problems, {' and '.join(faults)}. Ask for less, or design a set."
             )
         too_few, enough = enough, min(max(2 * enough, 4), count)
     order = list(selector.chosen)

@@ -11,6 +11,7 @@ import numpy as np
 from choicepower.errors import InputError, unknown_name
 from choicepower.execution.chunks import stream
 from choicepower.execution.points import spread_points
+from choicepower.inputs.logs import only_logs
 from choicepower.inputs.modelling import checked_by_parameter, modelled
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.search import DEFAULT_LEVEL, checked_level
@@ -18,6 +19,7 @@ from choicepower.inputs.sessions import SavedSession
 from choicepower.inputs.setup import ModelSource, checked_integer
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.problems import distinct_rows
+from choicepower.registry.discovery import installed
 from choicepower.results.base import Settings
 from choicepower.results.posterior import PersonPosterior
 from choicepower.selection.particles import KEPT_A_CHAIN, Outlook, Particles
@@ -62,6 +64,10 @@ class Adaptive:
         setup, scale = modelled(
             model, {"option": option, "prior": prior, "fix": fix, "scale": scale, "seed": seed}
         )
+        if only_logs(installed().problem_kinds.create(setup.model.kind)):
+            raise InputError(
+                f"A session shows described problems, but {setup.model.name} reads samples."
+            )
         self._pool = pool = resolve_problems(problems, setup.model.kind)
         self._setup = setup = setup.suited_to(pool)
         if criterion not in CRITERIA:

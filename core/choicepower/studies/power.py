@@ -10,20 +10,17 @@ from immutabledict import immutabledict
 
 from choicepower.errors import InputError
 from choicepower.execution.chunks import stream
-from choicepower.execution.workers import Workers, start_workers
+from choicepower.execution.workers import start_workers
 from choicepower.fitting.power import power_curve
 from choicepower.inputs.modelling import Modelling
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.search import DEFAULT_LEVEL, Bounds, EstimatorSource, make_search
 from choicepower.inputs.setup import ModelSource, Setup, checked_integer, checked_number
-from choicepower.inputs.truths import Truths, make_truths
-from choicepower.interfaces.arrays import Floats
-from choicepower.interfaces.estimator import Estimator
+from choicepower.inputs.truths import make_truths
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.experiment import Experiment
 from choicepower.registry.discovery import installed
 from choicepower.results.base import Settings
-from choicepower.results.method import Method
 from choicepower.results.power import Power, PowerAtLength
 from choicepower.selection.selector import Selector
 from choicepower.studies import notes
@@ -80,26 +77,31 @@ def power(
         name: (max(low + min(shift, 0), least), min(high + max(shift, 0), most)),
         **(bounds or {}),
     }
-    sizes, found = sorted({*SIZES, *asked}), []
+    sizes, curves, blind = sorted({*SIZES, *asked}), [], []
     with start_workers(setup.jobs, settings.get("progress", False)) as workers:
         selector = Selector(sized_for(brief.panel(whole, workers), whole), whole, workers)
-        for length in [*lengths, None]:
-            estimates = [group.vectors[name] for group in (first, second)]
-            if length:
-                selector.start_from([])
-                selector.grow(length)
-                selector.exchange()
-                kept = whole.take(np.sort(selector.chosen))
-                estimates = [
-                    _estimates(brief, kept, x, name, method, bounds, workers)
-                    for x in (first, second)
-                ]
-            curve = power_curve(
-                estimates[0], estimates[1], sizes, significance, stream(setup.seed, "power")
-            )
-            found.append(PowerAtLength.of(length, curve, asked, target))
+        for length in lengths:
+            experiment = Experiment.of(setup, _pruned(selector, length), brief.scale)
+            studies = [
+                recover_people(*experiment, brief.scale, x, method, bounds, DEFAULT_LEVEL, workers)
+                for x in (first, second)
+            ]
+            if flag := studies[0].parameters[name].flag or studies[1].parameters[name].flag:
+                blind.append(f"With {length:,} of the problems {name} is {flag}, and has no power.")
+            else:
+                curves.append((length, [x.to_frame("fit")[name].to_numpy() for x in studies]))
+    if not curves:
+        raise InputError(f"{blind[-1]} Keep more problems, or use another set.")
+    found = [
+        PowerAtLength.of(
+            length,
+            power_curve(a, b, sizes, significance, stream(setup.seed, "power")),
+            asked,
+            target,
+        )
+        for length, (a, b) in [*curves, (None, [first.vectors[name], second.vectors[name]])]
+    ]
     advice = f"Check that it suits outcomes of up to {whole.largest_outcome * brief.scale:g}."
-    search = make_search(setup.suited_to(whole), whole.rescaled(brief.scale), bounds, setup.free)
     return Power(
         set=whole.name,
         credit=whole.credit,
@@ -111,8 +113,8 @@ def power(
         significance=significance,
         simulated=count,
         lengths=tuple(found),
-        method=Method.of(method, search, DEFAULT_LEVEL),
-        notes=tuple(notes.on_units(setup, advice)),
+        method=studies[0].method,
+        notes=(*blind, *notes.on_units(setup, advice)),
         settings=Settings.of(setup),
     )
 
@@ -141,22 +143,8 @@ def _checked_difference(setup: Setup, difference: Mapping[str, float]) -> tuple[
     return name, shift
 
 
-def _estimates(
-    brief: Brief,
-    problems: Problems,
-    truths: Truths,
-    name: str,
-    estimator: Estimator,
-    bounds: Bounds,
-    workers: Workers,
-) -> Floats:
-    setup, experiment = Experiment.of(brief.setup, problems, brief.scale)
-    found = recover_people(
-        setup, experiment, brief.scale, truths, estimator, bounds, DEFAULT_LEVEL, workers
-    )
-    if flag := found.parameters[name].flag:
-        raise InputError(
-            f"With {len(problems)} of these problems {name} is {flag}, so no number of people "
-            "shows a difference in it. Keep more problems, or use another set."
-        )
-    return found.to_frame("fit")[name].to_numpy()
+def _pruned(selector: Selector, length: int) -> Problems:
+    selector.start_from([])
+    selector.grow(length)
+    selector.exchange()
+    return selector.problems.take(np.sort(selector.chosen))

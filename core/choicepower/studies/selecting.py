@@ -1,6 +1,6 @@
 """What pruning and designing share: the judges, and the check of the result by simulation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -41,6 +41,10 @@ PREDICTIONS = 4_000_000
 """A large pool gets fewer draws, down to the fewest, so as to take no more predictions."""
 FRESH = 10**6
 """The round of the draws that check a result."""
+ONE_PRIOR = (
+    "The set is chosen for the model's default priors, and can do far worse for other people. Give "
+    "a pilot's population with --prior, or several priors with --balance."
+)
 PEOPLE, FEWEST_PEOPLE, ANSWERS = 2000, 200, 600_000
 
 
@@ -110,14 +114,15 @@ class Brief:
     def result(self, selected: Problems, aim: str | None = None) -> dict[str, Any]:
         """The fields that every selection has."""
         largest = selected.largest_outcome * self.scale
-        advice = f"The set is chosen for it: check that it suits outcomes of up to {largest:g}."
+        advice = f"Check that it suits outcomes of up to {largest:g}."
+        unexamined = len(self.setups) == 1 and not self.setup.given
         return {
             "credit": selected.credit,
             "problems": len(selected),
             "scale": self.scale,
             "criterion": aim or written_name(self.criterion),
             "weights": immutabledict(self.weights),
-            "notes": tuple(notes.on_units(self.setup, advice)),
+            "notes": (*[ONE_PRIOR] * unexamined, *notes.on_units(self.setup, advice)),
             "settings": Settings.of(self.setup),
             "_selected": selected,
         }
@@ -140,7 +145,8 @@ def fresh_ranking(panel: Panel, problems: Problems) -> Ranking:
 
 
 def required_rows(problems: Problems, require: str | Sequence[object]) -> list[int]:
-    wanted = [x.strip() for x in require.split(",")] if isinstance(require, str) else require
+    listed = isinstance(require, Iterable) and not isinstance(require, str)
+    wanted = list(require) if listed else [x.strip() for x in str(require).split(",")]
     rows = {name: row for row, name in reversed(list(enumerate(problems.ids)))}
     for name in map(str, wanted):
         if name not in rows:
