@@ -70,8 +70,9 @@ class Samples:
     @cached_property
     def instances(self) -> Instances:
         """An option that was never sampled has `unsampled` as its one outcome, counted once."""
-        codes, amounts = pd.factorize(self.outcomes)
-        instance, keys = pd.factorize(self._source * len(amounts) + codes)
+        # Hash tables sized for what is usual stay in the cache, and grow if they must.
+        codes, amounts = pd.factorize(self.outcomes, size_hint=256)
+        instance, keys = pd.factorize(self._source * len(amounts) + codes, size_hint=4 * len(self))
         source, code = np.divmod(keys, len(amounts))
         order = np.argsort(source, kind="stable")
         widths = np.bincount(source, minlength=len(self) * self.option_count)

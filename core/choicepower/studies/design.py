@@ -18,7 +18,6 @@ from choicepower.registry.discovery import installed
 from choicepower.registry.options import configure, options_of
 from choicepower.results.selection import Design
 from choicepower.selection.candidates import Candidates, Filter, checked_quotas
-from choicepower.selection.evidence import EXPERIENCES
 from choicepower.selection.moves import invent
 from choicepower.selection.panel import Panel
 from choicepower.selection.rules import Rules
@@ -27,6 +26,7 @@ from choicepower.studies import selecting
 from choicepower.studies.selecting import Brief, CriterionSource
 
 MAX_SIZE = 2000
+COST_OF_SAMPLES = 10
 
 
 def design(
@@ -113,8 +113,8 @@ def design(
 
 
 def _cost(brief: Brief) -> float:
-    """Of judging one candidate, against the usual."""
-    return brief.criterion.cost * (EXPERIENCES if brief.setup.sampling.sampler else 1)
+    """By how much the search is shortened where a candidate is dear to judge."""
+    return brief.criterion.cost * (COST_OF_SAMPLES if brief.setup.sampling.sampler else 1)
 
 
 def _from_pool(

@@ -23,7 +23,8 @@ def traces(ages: NDArray[Any], d: cp.Floats, oldest: int) -> cp.Floats:
     """age ** -d, times a constant that cancels in retrieval and keeps the result in range."""
     if oldest > LONGEST:
         raise cp.InputError(f"IBL takes at most {LONGEST:,} trials in a sequence.")
-    return np.asarray(np.exp(d * (math.log(oldest) / 2 - np.log(ages))))
+    centred = math.log(oldest) / 2 - np.log(np.arange(oldest + 1).clip(1))
+    return np.asarray(np.exp(d * centred[ages]))
 
 
 def pulls(strengths: cp.Floats, sigma: cp.Floats) -> cp.Floats:
