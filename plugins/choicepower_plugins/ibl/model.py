@@ -150,7 +150,7 @@ def _grouped(samples: cp.Samples, noise: cp.Floats | None) -> Iterator[Alike]:
         yield Alike(
             problems=problems,
             outcomes=amounts,
-            occurrences=occurrences[own.ravel(), : samples.lengths[problems].max()],
+            occurrences=csr_array(occurrences[own.ravel(), : int(samples.lengths[problems].max())]),
             tables=tables,
             signs=np.where(swapped[problems], -1.0, 1.0),
             noise=None if noise is None else noise[problems, :, : own.shape[-1]],
