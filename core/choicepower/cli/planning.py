@@ -1,6 +1,5 @@
 """The commands that plan an experiment around a set."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -73,7 +72,9 @@ def shuffle(
 ) -> None:
     """Write a set with its order and its sides shuffled."""
     output.check_paths(out, inputs=[problems])
-    output.save_problems(partial(cp.shuffle, problems, people=people, seed=seed), out)
+    table = cp.shuffle(problems, people=people, seed=seed)
+    output.save_problems(lambda: table, out)
+    output.display(f"Wrote {len(table):,} rows to {out}, shuffled with seed {seed}.", plain=True)
 
 
 def power(

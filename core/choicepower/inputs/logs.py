@@ -119,6 +119,8 @@ def read_log(table: Table, unsampled: float = 0.0) -> Log:
     again = np.zeros(len(order), bool)
     again[order[1:]] = (np.diff(sequence[order]) == 0) & (np.diff(trials[order]) == 0)
     reason = "has this trial twice; number the samples across all options, once each"
+    if "participant" not in keys:
+        reason += ", or name the column that tells people apart participant"
     if faults := list(log.faults(again, "trial", reason)):
         raise_faults(table, faults)
     _check_options(log, np.union1d(options, offered), offered)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from choicepower.errors import InputError
-from choicepower.interfaces.arrays import Floats
+from choicepower.interfaces.arrays import Floats, Indices
 
 
 class Response(ABC):
@@ -78,7 +78,12 @@ class Response(ABC):
         """The summed statistics of `counts` (people, problems) responses, which may be none."""
         if (counts == 1).all():
             return self.simulate(natural, rng)
-        cell = np.repeat(np.arange(counts.size), counts.astype(np.intp).ravel())
+        return self._simulate_counted(natural, counts.astype(np.intp), rng)
+
+    def _simulate_counted(
+        self, natural: Floats, counts: Indices, rng: np.random.Generator
+    ) -> Floats:
+        cell = np.repeat(np.arange(counts.size), counts.ravel())
         answers = self.simulate(natural.reshape(counts.size, 1, -1)[cell], rng)[:, 0]
         sums = [np.bincount(cell, channel, counts.size) for channel in answers.T]
         return np.stack(sums, axis=-1, dtype=float).reshape(natural.shape)
@@ -133,6 +138,12 @@ class Binary(Response):
         # Drawing "the likelier option or not" gives the same choices when the options are swapped.
         likelier = 2 * rng.random(natural.shape) - 1 < np.abs(self.mean(natural))
         return np.where(likelier == (natural >= 0), 1.0, -1.0)
+
+    def _simulate_counted(
+        self, natural: Floats, counts: Indices, rng: np.random.Generator
+    ) -> Floats:
+        chose_a = rng.binomial(counts[..., None], (1 + self.mean(natural, exact=True)) / 2)
+        return np.asarray(2.0 * chose_a - counts[..., None])
 
 
 def _log_odds_limit(floor: float) -> float:

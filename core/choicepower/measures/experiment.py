@@ -17,7 +17,7 @@ from choicepower.registry.discovery import installed
 
 MOST_LISTED = 500_000
 NEGLIGIBLE_CHANCE = 1e-9
-MAX_SAMPLES_AN_ESTIMATE = 20_000_000
+MAX_DRAWS_AN_ESTIMATE = 2_000_000
 
 
 class Weighted(NamedTuple):
@@ -48,10 +48,10 @@ class Experiment:
         return setup.suited_to(problems), cls(problems, setup.sampling, kind)
 
     def __post_init__(self) -> None:
-        if self.cells > MAX_SAMPLES_AN_ESTIMATE:
+        if self.is_sampled and self.cells > MAX_DRAWS_AN_ESTIMATE:
             raise InputError(
                 f"Problems times cohort times samples is {self.cells:,}, over the limit of "
-                f"{MAX_SAMPLES_AN_ESTIMATE:,}. Use fewer."
+                f"{MAX_DRAWS_AN_ESTIMATE:,}. Use fewer."
             )
 
     @property
@@ -65,7 +65,7 @@ class Experiment:
     @property
     def cells(self) -> int:
         """About how much memory one cohort's experiences take."""
-        return self.answers * max(self.sampling.sizes, default=1)
+        return self.answers * max(self.sampling.sizes) if self.is_sampled else len(self.problems)
 
     def drawn(self, cohorts: int, rng: np.random.Generator) -> tuple[Problems, Indices]:
         """The distinct problems that cohorts meet, and which one is behind each answer.

@@ -94,7 +94,7 @@ def simulate_posterior(
     while True:
         block = partial(_sum_block, chunks, population, people, seed)
         sums += workers.run("Posterior", [partial(block, k) for k in range(len(sums), wanted)])
-        independent = len(counts) if experiment.is_sampled else PEOPLE
+        independent = len(counts) if len(counts) > 1 else PEOPLE
         found = _combine(sums, _features(population, people, people), independent)
         # At best the share falls in proportion to the draws; do not chase what is out of reach.
         odds_at_best = found.own_share / (1.0001 - found.own_share) * wanted / max(most, 1)
@@ -106,7 +106,12 @@ def simulate_posterior(
 def _shared_samples(experiment: Experiment, seed: int) -> tuple[Problems, Floats]:
     """As many different draws of the samples as are affordable, and how often each meets each
     problem."""
-    groups = PEOPLE if experiment.is_sampled else 1
+    if not experiment.is_sampled:
+        return experiment.problems, np.full(
+            (1, len(experiment.problems)), experiment.sampling.cohort, float
+        )
+    # Over very many answers, one draw of the samples is as good as another.
+    groups = PEOPLE if experiment.answers <= MOST_EXPERIENCES // 2 else 1
     while groups > FEWEST_GROUPS and groups * experiment.answers > MOST_EXPERIENCES:
         groups //= 2
     problems, met = experiment.drawn(groups, stream(seed, "posterior samples"))

@@ -43,7 +43,10 @@ def plot_calibration(
                 draw_convergence(axes, trace[unit])
     for panel, axes in zip(panels, grid[:, 0], strict=True):
         axes.legend(
-            frameon=False, fontsize="small", loc="lower left" if panel == "surface" else "best"
+            frameon=panel == "surface",
+            framealpha=1,
+            fontsize="small",
+            loc="lower left" if panel == "surface" else "best",
         )
     shown = f" (first {len(labels)} groups)" * (len(labels) < len(result.groups))
     figure.suptitle(f"{result.data}{shown}")

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from choicepower.results import text
-from choicepower.results.calibrated_groups import Account, Difference
+from choicepower.results.calibrated_groups import MOST_COMPARED, Account, Difference
 from choicepower.results.fit_text import MARKS, MEANINGS
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ def describe_calibration(result: "Calibration") -> RenderableType:
     labels = list(result.groups)[:MOST_GROUPS]
     rows = [row for row in result.accounts() if row[0] in labels]
     sizes = ", ".join(f"{k}: {result.groups[k].choices:,}" for k in labels[1:])
+    sizes = sizes if len(labels) <= MOST_COMPARED + 1 else f"{len(result.groups) - 1:,} groups"
     title = f"{result.data}: {text.counted(result.groups[labels[0]].choices, 'choice')}"
     more = len(result.groups) - len(labels)
     method = [result.method.describe()] if result.method else []

@@ -26,7 +26,7 @@ from choicepower.studies.compare import compare
 from choicepower.studies.selecting import Brief, CriterionSource, sized_for
 
 MAX_BLOCKS = 50
-SPLIT_DRAWS = 4096
+SPLIT_DRAWS = 2048
 """With fewer, blocks are even only for the draws that they were balanced on."""
 BLOCK = "block"
 

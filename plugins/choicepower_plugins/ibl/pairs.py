@@ -23,7 +23,7 @@ KNOTS = {1: 185, 2: 93}
 SENSITIVITY_STEP = math.log(2) / 2
 LEAST_SENSITIVITY = 1e-100
 FEWEST_CELLS = 128
-MOST_DOUBLINGS = {1: 5, 2: 2}
+MOST_DOUBLINGS = {1: 4, 2: 2}
 
 Ends = tuple[float, float, float, float]
 """The lower and higher outcome of one option, and of the other, which may be equal."""
@@ -68,7 +68,11 @@ class PairTables:
             axes.append(weights)
         table = np.zeros(corner.shape)
         for steps in product(range(4), repeat=len(axes)):
-            term = values[np.ravel_multi_index(steps, [knots] * len(axes)) :].take(corner)
+            term = (
+                values[np.ravel_multi_index(steps, [knots] * len(axes)) :]
+                .take(corner)
+                .astype(float)
+            )
             for weights, step in zip(axes, steps, strict=True):
                 term *= weights[step]
             table += term
@@ -86,7 +90,7 @@ def _cubic(place: cp.Floats) -> tuple[cp.Indices, list[cp.Floats]]:
     return below.astype(np.intp) - 1, weights
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _tabulated(ends: Ends, knot: int, uncertain: int) -> cp.Floats:
     """The log-odds of the first option at the knots, along one axis for each uncertain option."""
     own, other = np.reshape(ends, (2, 2)) * math.exp(knot * SENSITIVITY_STEP)
@@ -98,12 +102,15 @@ def _tabulated(ends: Ends, knot: int, uncertain: int) -> cp.Floats:
     pull = np.stack([np.zeros_like(leads), leads])
     values, rivals = (blended(pull, outcomes[:, None], axis=0) for outcomes in (own, other))
     difference = np.subtract.outer(values, rivals) if uncertain == 2 else values - other[0]
-    softened = np.log1p(np.exp(-np.abs(difference)))
-    both = []
-    for logs in (np.minimum(difference, 0) - softened, np.minimum(-difference, 0) - softened):
-        mixed = chances @ np.exp(np.maximum(logs - logs.max(), -300))
-        both.append(logs.max() + np.log(mixed @ chances.T if uncertain == 2 else mixed))
-    return np.asarray(both[0] - both[1])
+    ahead, size = difference > 0, np.abs(difference)
+    # If one option is always far ahead, the other's odds are taken out of the sum, in logs.
+    least = float(size.min()) if ahead.all() or not ahead.any() else 0.0
+    odds = np.exp(np.maximum(least - size, -300))
+    likely = 1 / (1 + odds * math.exp(-min(least, 300)))
+    odds *= likely
+    mixed = np.where([ahead, ~ahead], likely, odds) @ chances.T
+    first, second = np.log(chances @ mixed if uncertain == 2 else mixed)
+    return np.asarray(first - second + (least if ahead.all() else -least), np.float32)
 
 
 @cache
