@@ -10,6 +10,7 @@ from choicepower.measures.joint import JointPicture
 from choicepower.results.parameters import ScreenedParameter
 from choicepower.results.text import counted, listed
 
+FEW_PROBLEMS = 10
 POOLED = (
     "Pooled choices are taken as one person's. If people differ, the intervals are too narrow, "
     "and choices look noisier than any one person's."
@@ -53,6 +54,11 @@ def on_screen(
 ) -> Iterator[str]:
     largest = problems.largest_outcome
     yield from on_priors(setup, f"Check that it suits outcomes of up to {largest:g}.")
+    if setup.sampling.sampler and setup.sampling.cohort == 1 and len(problems) <= FEW_PROBLEMS:
+        yield (
+            f"These figures are for one person's {counted(len(problems), 'choice')}. If the study "
+            "pools its people for one estimate, give their number with --cohort."
+        )
     if repeats := problems.count_repeats():
         yield (
             f"The set has {counted(repeats, 'repeat')} of an earlier problem. All figures take "
