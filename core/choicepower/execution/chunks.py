@@ -9,7 +9,7 @@ import numpy as np
 
 def even_chunks(total: int, largest: int) -> list[slice]:
     count = math.ceil(total / max(largest, 1))
-    return [slice(*ends) for ends in pairwise(total * k // count for k in range(count + 1))]
+    return [slice(*ends) for ends in pairwise(total * k // max(count, 1) for k in range(count + 1))]
 
 
 def stream(seed: int, purpose: str, *chunk: int) -> np.random.Generator:

@@ -99,7 +99,7 @@ class Ranking:
             return np.asarray(flat / np.maximum(np.linalg.norm(flat, axis=0), 1e-15))
 
         own, closest, similarity = signatures(kept), np.zeros_like(dropped), np.zeros(len(dropped))
-        for part in even_chunks(max(len(dropped), 1), 4096) if len(dropped) else []:
+        for part in even_chunks(len(dropped), 4096):
             cosines = signatures(dropped[part]).T @ own
             closest[part], similarity[part] = kept[cosines.argmax(axis=1)], cosines.max(axis=1)
         return closest, np.minimum(similarity, 1)

@@ -187,3 +187,11 @@ def test_the_result_in_every_form(split):
     assert "GM - LM" in repr(split)
     assert (len(split.plot().axes), len(split.plot("choices").axes)) == (9, 3)
     plt.close("all")
+
+
+def test_a_group_without_answers_has_no_figures():
+    choices = cp.simulate("random-mixed:size=10", people=2).to_frame()
+    choices.loc[choices["participant"] == 2, "choice"] = ""
+    held = {"gamma": 1, "lambda": 2, "epsilon": 0.3}
+    group = cp.calibrate(choices, "cpt", by="participant", fix=held).groups["2"]
+    assert (group.choices, group.error_proportion, group.estimates["alpha"]) == (0, None, None)
