@@ -37,14 +37,15 @@ class Log:
     sequence: Indices
     labels: pd.DataFrame
     samples: Samples
+    choices: Indices | None
+    """Each row's option, or -1 for an empty cell. None without the column."""
 
     def final_choices(self) -> Indices:
-        if "choice" not in self.table.cells:
+        if (letters := self.choices) is None:
             raise InputError(
                 f"{self.table.source} has no column choice, so {self.named(0)} has no final "
                 "choice, and nor has any other. Add the column, with an option's letter."
             )
-        letters = _letters(self.table, "choice")
         chosen = np.full(len(self.samples), -1)
         chosen[self.sequence[letters >= 0][::-1]] = letters[letters >= 0][::-1]
         own = chosen[self.sequence]
@@ -107,7 +108,8 @@ def read_log(table: Table, unsampled: float = 0.0) -> Log:
     labels = names.iloc[np.unique(sequence, return_index=True)[1]].reset_index(drop=True)
     trials = numbers["trial"].to_numpy()
     order = np.lexsort((trials, sequence))
-    offered = np.maximum(options, _letters(table, "choice")) if "choice" in table.cells else options
+    choices = _letters(table, "choice") if "choice" in table.cells else None
+    offered = options if choices is None else np.maximum(options, choices)
     samples = Samples(
         lengths=np.bincount(sequence),
         options=options[order],
@@ -115,7 +117,7 @@ def read_log(table: Table, unsampled: float = 0.0) -> Log:
         option_count=max(int(offered.max()) + 1, 2),
         unsampled=unsampled,
     )
-    log = Log(table, sequence, labels, samples)
+    log = Log(table, sequence, labels, samples, choices)
     again = np.zeros(len(order), bool)
     again[order[1:]] = (np.diff(sequence[order]) == 0) & (np.diff(trials[order]) == 0)
     reason = "has this trial twice; number the samples across all options, once each"

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias, TypedDict
 
+import numpy as np
+
 from choicepower.errors import InputError, unknown_name
 from choicepower.inputs.sampling import SamplerSource
 from choicepower.inputs.setup import ModelSource, Setup, checked_number, checked_scale, make_setup
+from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.prior import JointPrior
 from choicepower.registry.discovery import installed
 
@@ -87,3 +90,10 @@ def checked_by_parameter(
         if checked_number(f"{what} of {name}", value, 0) == 0 and not zero:
             raise InputError(f"{what} of {name} must be above 0.")
     return {name: float(value) for name, value in (given or {}).items()}
+
+
+def weights_of(names: Sequence[str], given: Mapping[str, float]) -> Floats:
+    weights = np.array([given.get(name, 1.0) for name in names])
+    if not weights.any():
+        raise InputError("Every free parameter has a weight of 0. Give one a weight.")
+    return weights

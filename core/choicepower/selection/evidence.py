@@ -10,6 +10,7 @@ from choicepower.errors import InputError
 from choicepower.execution.chunks import stream
 from choicepower.execution.points import spread_points
 from choicepower.execution.workers import Workers
+from choicepower.inputs.modelling import weights_of
 from choicepower.inputs.population import Population
 from choicepower.inputs.setup import Setup
 from choicepower.interfaces.arrays import Arrays, Floats
@@ -45,9 +46,7 @@ class PriorEvidence:
 
     @cached_property
     def weights(self) -> Floats:
-        weights = np.array([self.given_weights.get(name, 1.0) for name in self.names])
-        if not weights.sum():
-            raise InputError("Every free parameter has a weight of 0. Give one a weight.")
+        weights = weights_of(self.names, self.given_weights)
         return np.asarray(weights / weights.sum())
 
     @property
@@ -82,13 +81,11 @@ class PriorEvidence:
 
     def information(self, problems: Problems) -> Floats:
         problems = problems.rescaled(self.scale)
-        people, rows = self._people(self.draws), self.draws
-        if sampled := self.setup.sampling.sampler is not None:
-            rows *= EXPERIENCES
-        streams = self.rng.spawn(len(chunks := problem_chunks(len(problems), rows)) * sampled)
+        rows = self.draws * (EXPERIENCES if self.setup.sampling.sampler else 1)
+        people, chunks = self._people(self.draws), problem_chunks(len(problems), rows)
         tasks = [
-            partial(self._factors, problems, chunk, people, streams[k] if sampled else None)
-            for k, chunk in enumerate(chunks)
+            partial(self._factors, problems, chunk, people, rng)
+            for chunk, rng in zip(chunks, self.rng.spawn(len(chunks)), strict=True)
         ]
         return self._joined(tasks, chunks)
 
@@ -137,17 +134,17 @@ class PriorEvidence:
         return table
 
     def _factors(
-        self, problems: Problems, chunk: slice, people: Arrays, rng: np.random.Generator | None
+        self, problems: Problems, chunk: slice, people: Arrays, rng: np.random.Generator
     ) -> Floats:
         response, cohort = self.response, self.setup.sampling.cohort
-        if self.rank == 1 and not rng:
+        if self.rank == 1 and not self.setup.sampling.sampler:
             natural, slopes = self._slopes(Predictor.of(self.setup.model, problems, chunk), people)
             information = response.information(response.mean(natural), cohort)(
                 np.ones(1, natural.dtype)
             )
             return np.asarray(slopes * np.sqrt(information)[:, None])[None, ..., 0]
         _, experiment = Experiment.of(self.setup, problems.take(np.arange(chunk.start, chunk.stop)))
-        met = experiment.expected(EXPERIENCES * len(experiment.problems), rng or self.rng)
+        met = experiment.expected(EXPERIENCES * len(experiment.problems), rng)
         natural, slopes = self._slopes(
             Predictor.of(self.setup.model, met.problems, slice(None)), people
         )

@@ -45,7 +45,7 @@ class Panel:
     def most_candidates(self) -> int:
         return MOST_CELLS // (FEWEST_DRAWS * self.width)
 
-    def anew(self, draws: int, round: int, candidates: int = 1) -> Self:
+    def anew(self, draws: int, round: int, candidates: int) -> Self:
         """With fresh draws from the prior; fewer, if so many would not fit in memory."""
         draws = min(draws, MOST_CELLS // (candidates * self.width))
         return replace(self, judges=[Judge(c, e.anew(draws, round)) for c, e in self.judges])

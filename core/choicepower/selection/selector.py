@@ -50,6 +50,14 @@ class Selector:
         """With each candidate added."""
         return self.panel.losses(self.totals, self.features)
 
+    def select(self, size: int, required: Sequence[int] = ()) -> list[int]:
+        """Greedy growth from the required rows, then exchange. The rules may allow fewer."""
+        self.start_from(required)
+        self.grow(size)
+        if len(self.chosen) == size:
+            self.exchange(len(required))
+        return list(self.chosen)
+
     def grow(self, size: int, among: Flags | None = None, batch: float = BATCH_SHARE) -> None:
         """Adds the best candidate again and again. It stops early if the rules allow none."""
         steps, rescan = self._workers.track("Selecting", max(size - len(self.chosen), 0)), 0.0

@@ -12,7 +12,7 @@ from choicepower.errors import InputError, unknown_name
 from choicepower.execution.chunks import stream
 from choicepower.execution.points import spread_points
 from choicepower.inputs.logs import only_logs
-from choicepower.inputs.modelling import checked_by_parameter, modelled
+from choicepower.inputs.modelling import checked_by_parameter, modelled, weights_of
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.search import DEFAULT_LEVEL, checked_level
 from choicepower.inputs.sessions import SavedSession
@@ -94,9 +94,7 @@ class Adaptive:
         unit = spread_points(points, population.dimensions, start)
         self._particles = Particles(setup.model, population, pool.rescaled(scale), unit)
         self._values = self._prior_values = self._particles.values()
-        weights = [self._arguments["weight"].get(name, 1.0) for name in population.varying]
-        if not any(weights):
-            raise InputError("Every free parameter has a weight of 0. Give one a weight.")
+        weights = weights_of(population.varying, self._arguments["weight"])
         self._weights = weights / self._values.std(axis=1)
         self._logs, self._choosing = np.zeros(points), points
         self._outlook: Outlook | None = None

@@ -129,9 +129,7 @@ def _from_pool(
         raise candidates.shortage(pool, [], "pool's problems")
     usable = pool.take(rows)
     selector = Selector(selecting.sized_for(panel, usable), usable, workers, rules)
-    selector.start_from(range(len(required)))
-    selector.grow(rules.size)
-    if len(selector.chosen) < rules.size:
-        raise candidates.shortage(pool, rows[selector.chosen], "pool's problems")
-    selector.exchange(len(required))
-    return usable.take(np.array(selector.chosen))
+    chosen = selector.select(rules.size, range(len(required)))
+    if len(chosen) < rules.size:
+        raise candidates.shortage(pool, rows[chosen], "pool's problems")
+    return usable.take(np.array(chosen))

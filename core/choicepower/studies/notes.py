@@ -25,6 +25,10 @@ def on_log(data: Choices) -> Iterator[str]:
         )
 
 
+def unit_advice(largest_outcome: float) -> str:
+    return f"Check that it suits outcomes of up to {largest_outcome:g}."
+
+
 def on_units(setup: Setup, outcomes: str) -> Iterator[str]:
     for name, parameter in setup.parameters.items():
         if parameter.depends_on_unit:
@@ -52,8 +56,7 @@ def on_screen(
     found: Discrimination,
     joint: JointPicture,
 ) -> Iterator[str]:
-    largest = problems.largest_outcome
-    yield from on_priors(setup, f"Check that it suits outcomes of up to {largest:g}.")
+    yield from on_priors(setup, unit_advice(problems.largest_outcome))
     if setup.sampling.sampler and setup.sampling.cohort == 1 and len(problems) <= FEW_PROBLEMS:
         yield (
             f"These figures are for one person's {counted(len(problems), 'choice')}. If the study "

@@ -17,7 +17,6 @@ from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.search import DEFAULT_LEVEL, Bounds, EstimatorSource, make_search
 from choicepower.inputs.setup import ModelSource, Setup, checked_integer, checked_number
 from choicepower.inputs.truths import make_truths
-from choicepower.interfaces.problems import Problems
 from choicepower.measures.experiment import Experiment
 from choicepower.registry.discovery import installed
 from choicepower.results.base import Settings
@@ -81,7 +80,8 @@ def power(
     with start_workers(setup.jobs, settings.get("progress", False)) as workers:
         selector = Selector(sized_for(brief.panel(whole, workers), whole), whole, workers)
         for length in lengths:
-            experiment = Experiment.of(setup, _pruned(selector, length), brief.scale)
+            kept = whole.take(np.sort(selector.select(length)))
+            experiment = Experiment.of(setup, kept, brief.scale)
             studies = [
                 recover_people(*experiment, brief.scale, x, method, bounds, DEFAULT_LEVEL, workers)
                 for x in (first, second)
@@ -101,7 +101,7 @@ def power(
         )
         for length, (a, b) in [*curves, (None, [first.vectors[name], second.vectors[name]])]
     ]
-    advice = f"Check that it suits outcomes of up to {whole.largest_outcome * brief.scale:g}."
+    advice = notes.unit_advice(whole.largest_outcome * brief.scale)
     return Power(
         set=whole.name,
         credit=whole.credit,
@@ -141,10 +141,3 @@ def _checked_difference(setup: Setup, difference: Mapping[str, float]) -> tuple[
             "Shift it the other way, or narrow the prior."
         )
     return name, shift
-
-
-def _pruned(selector: Selector, length: int) -> Problems:
-    selector.start_from([])
-    selector.grow(length)
-    selector.exchange()
-    return selector.problems.take(np.sort(selector.chosen))

@@ -83,10 +83,7 @@ def prune(
         )
         ranking = selecting.fresh_ranking(panel, whole)
         if keep is not None:
-            selector.start_from(required)
-            selector.grow(keep)
-            selector.exchange(len(required))
-            kept = selector.chosen
+            kept = selector.select(keep, required)
         elif threshold is not None:
             kept = _above(selector, checked_number("threshold", threshold), required)
         else:

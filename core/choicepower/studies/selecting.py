@@ -113,8 +113,7 @@ class Brief:
 
     def result(self, selected: Problems, aim: str | None = None) -> dict[str, Any]:
         """The fields that every selection has."""
-        largest = selected.largest_outcome * self.scale
-        advice = f"Check that it suits outcomes of up to {largest:g}."
+        advice = notes.unit_advice(selected.largest_outcome * self.scale)
         unexamined = len(self.setups) == 1 and not self.setup.given
         return {
             "credit": selected.credit,

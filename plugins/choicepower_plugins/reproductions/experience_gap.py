@@ -1,6 +1,7 @@
 """Table 4 and Figure 3 of Broomell & Bhatia (2014), on a stand-in for their problems."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -23,14 +24,15 @@ TRUE_GAMMA = 0.5
 OTHERS = {"alpha": 0.5, "lambda": 1, "epsilon": 1}
 
 
-def stand_in() -> pd.DataFrame:
+@cache
+def stand_in() -> cp.Problems:
     sets = [cp.datasets.load(name) for name in ("hertwig-2004", "erev-2010-estimation")]
-    return pd.concat(each.to_frame() for each in sets)
+    return cp.read_problems(pd.concat(each.to_frame() for each in sets))
 
 
 def table_4(running: dict[str, Any]) -> pd.DataFrame:
     def rows() -> Iterator[tuple[Any, ...]]:
-        problems = cp.read_problems(stand_in())
+        problems = stand_in()
         priors: dict[str, Any] = {"prior": {"gamma": (0.5, 1)}, "alt_prior": {"gamma": (1, 2)}}
         for place, (label, samples) in enumerate(DRAWS.items()):
             found = cp.screen(problems, samples=samples, resolution=1, **priors, **running)
@@ -43,7 +45,7 @@ def table_4(running: dict[str, Any]) -> pd.DataFrame:
 
 
 def gamma_estimates(people: int, running: dict[str, Any]) -> pd.DataFrame:
-    problems, tables = cp.read_problems(stand_in()), []
+    problems, tables = stand_in(), []
     for label, samples in DRAWS.items():
         found = cp.recover(
             problems,
