@@ -92,10 +92,11 @@ TENFOLD = [
     ("prune random-mixed:size={},seed=11 --keep 30", 2000),
 ]
 LONG = [
+    "screen random-mixed:size=20000,seed=11",
     "screen random-mixed:size=8000,seed=11",
     "recover random-mixed:seed=11 --people 200000",
 ]
-HUGE = ["screen random-mixed:size=100000,seed=11", "screen random-mixed:size=1000000,seed=11"]
+HUGE = [f"screen random-mixed:size={size},seed=11 --json" for size in (100_000, 1_000_000)]
 
 
 def mpd(problems, model):

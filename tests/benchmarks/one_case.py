@@ -1,12 +1,13 @@
 """Runs a case in this new process, and again if it was quick. Prints its costs as JSON."""
 
 import contextlib
-import io
 import json
+import os
 import resource
 import shlex
 import sys
 import time
+from pathlib import Path
 
 from benchmarks.cases import FUNCTIONS
 
@@ -21,7 +22,7 @@ def run(line):
 
     sys.argv[1:] = name, *arguments
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with Path(os.devnull).open("w") as nowhere, contextlib.redirect_stdout(nowhere):
             main()
     except SystemExit as stop:
         assert not stop.code, (line, stop.code)

@@ -5,8 +5,11 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 
 def timed(function, *arguments, **keywords):
@@ -20,6 +23,7 @@ class Costs(NamedTuple):
     """Seconds from starting Python."""
     warm: float | None
     mebibytes: float
+    """The case's peak, plus that of its helper processes."""
 
     def __str__(self):
         return f"{self.cold:.1f}" + (f" / {self.warm:.2f}" if self.warm else "")
@@ -28,8 +32,15 @@ class Costs(NamedTuple):
 def measured(line, folder=None, repeat=False):
     command = [sys.executable, "-m", "benchmarks.one_case", line, str(time.time())]
     where = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
-    printed = subprocess.check_output(command + ["always"] * repeat, cwd=folder, env=where)
-    return Costs(**json.loads(printed))
+    command += ["always"] * repeat
+    helpers = 0
+    with psutil.Popen(command, cwd=folder, env=where, stdout=subprocess.PIPE) as case:
+        while case.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                helpers = max(helpers, sum(x.memory_info().rss for x in case.children()))
+                case.wait(0.5)
+        costs = Costs(**json.loads(case.stdout.read()))
+    return costs._replace(mebibytes=costs.mebibytes + helpers / 2**20)
 
 
 def shown(line, folder=None):

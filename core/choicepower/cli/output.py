@@ -1,6 +1,5 @@
 """Printing a result, and saving its tables and plots."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -24,7 +23,8 @@ if TYPE_CHECKING:
 
 def show(result: "Printed", as_json: bool) -> None:
     if as_json:
-        sys.stdout.write(json.dumps(result.to_dict(), allow_nan=False) + "\n")
+        sys.stdout.writelines(result._json_parts())
+        sys.stdout.write("\n")
     else:
         display(result.__rich__())
 

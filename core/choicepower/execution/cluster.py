@@ -2,16 +2,17 @@
 
 import pickle
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from choicepower.errors import ChoicePowerError, InputError, PluginError, cause_of
-from choicepower.execution.pools import Outcome, Pool, keep_freed_memory, one_blas_thread, run_all
+from choicepower.execution.chunks import even_chunks
+from choicepower.execution.pools import Outcome, Pool, Task, keep_freed_memory, one_blas_thread
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -39,21 +40,22 @@ class Cluster:
             self._counted = time.monotonic()
         return self._width
 
-    def bundle(self, tasks: int) -> int:
-        return min(tasks // max(FEWEST_BUNDLES, 8 * self.width()), LARGEST_BUNDLE)
+    def bundled(self, tasks: Sequence[Task[Outcome]]) -> list[Task[list[Outcome]]]:
+        size = min(len(tasks) // max(FEWEST_BUNDLES, 8 * self.width()), LARGEST_BUNDLE)
+        return [partial(_run_all, tasks[part]) for part in even_chunks(len(tasks), size)]
 
-    def submit(self, tasks: Sequence[Callable[[], Outcome]]) -> Future[list[Outcome]]:
+    def submit(self, task: Task[Outcome]) -> Future[Outcome]:
         import cloudpickle  # Slow to import.
 
         try:
-            sent = cloudpickle.dumps(tasks)
+            sent = cloudpickle.dumps(task)
         except (pickle.PickleError, TypeError) as error:
             raise PluginError(
                 f"The model, prior or estimator cannot be sent to a worker: {error}. Let it hold "
                 "no open file, lock or connection."
             ) from error
         with _reporting_failures():
-            future: Future[list[Outcome]] = self._executor.submit(_run_sent, sent, self._version)
+            future: Future[Outcome] = self._executor.submit(_run_sent, sent, self._version)
         return future
 
     def result(self, future: Future[Outcome]) -> Outcome:
@@ -110,14 +112,18 @@ def _reporting_failures() -> Iterator[None]:
         raise ChoicePowerError(f"The scheduler was lost ({cause_of(error)}). {resume}") from None
 
 
-def _run_sent(sent: bytes, wanted: str) -> list[Any]:
+def _run_all(tasks: Sequence[Task[Outcome]]) -> list[Outcome]:
+    return [task() for task in tasks]
+
+
+def _run_sent(sent: bytes, wanted: str) -> Any:
     if (own := _prepared_version()) != wanted:
         raise InputError(f"A worker has choicepower {own}, not {wanted}. Install the same on all.")
     try:
-        tasks = pickle.loads(sent)
+        task = pickle.loads(sent)
     except ImportError as error:
         raise PluginError(f"A worker cannot import {error.name}. Install it on all.") from None
-    return run_all(tasks)
+    return task()
 
 
 @cache

@@ -21,3 +21,9 @@ def machine_memory() -> int:
     import psutil  # Small jobs do without it.
 
     return psutil.virtual_memory().total
+
+
+def free_memory() -> int:
+    import psutil
+
+    return psutil.virtual_memory().available

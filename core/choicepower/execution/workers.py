@@ -1,22 +1,20 @@
 """The one executor that all parallel work goes through."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from choicepower.execution.checkpoint import Checkpoint
-from choicepower.execution.chunks import even_chunks
 from choicepower.execution.cluster import Scheduler, connected
-from choicepower.execution.pools import Pool, Threads, one_blas_thread
+from choicepower.execution.local import Local
+from choicepower.execution.pools import Outcome, Pool, Task, one_blas_thread
 from choicepower.execution.progress import ProgressBars
-
-Outcome = TypeVar("Outcome")
 
 AHEAD = 3
 """Bundles in flight for each thread."""
@@ -36,9 +34,7 @@ class Workers:
                 raise CancelledError
             yield step
 
-    def run(
-        self, label: str, tasks: Sequence[Callable[[], Outcome]]
-    ) -> Generator[Outcome, None, None]:
+    def run(self, label: str, tasks: Sequence[Task[Outcome]]) -> Generator[Outcome, None, None]:
         """Outcomes in the tasks' order. Few run ahead, which bounds memory."""
         if self.checkpoint:
             outcomes = self.checkpoint.resumed(lambda done: self._outcomes(tasks[done:]))
@@ -47,13 +43,13 @@ class Workers:
         for _ in self.bars.track(label, len(tasks)):
             yield next(outcomes)
 
-    def _outcomes(self, tasks: Sequence[Callable[[], Outcome]]) -> Iterator[Outcome]:
+    def _outcomes(self, tasks: Sequence[Task[Outcome]]) -> Iterator[Outcome]:
         def bundles() -> Iterator[list[Outcome]]:
-            waiting = deque(even_chunks(len(tasks), self.pool.bundle(len(tasks))))
+            waiting = deque(self.pool.bundled(tasks))
             running: deque[Future[list[Outcome]]] = deque()
             while waiting or running:
                 while waiting and len(running) < AHEAD * self.pool.width():
-                    running.append(self.pool.submit(tasks[waiting.popleft()]))
+                    running.append(self.pool.submit(waiting.popleft()))
                 yield self.pool.result(running.popleft())
 
         return chain.from_iterable(bundles())
@@ -74,7 +70,7 @@ def start_workers(
     with ExitStack() as stack:
         stack.enter_context(one_blas_thread())
         bars = stack.enter_context(ProgressBars(progress))
-        pool = stack.enter_context(Threads(jobs) if scheduler is None else connected(scheduler))
+        pool = stack.enter_context(Local(jobs) if scheduler is None else connected(scheduler))
         workers = Workers(pool, bars, checkpoint and stack.enter_context(checkpoint))
         stack.callback(workers.stopping.set)
         yield workers
@@ -82,4 +78,4 @@ def start_workers(
 
 @cache
 def _quiet_workers() -> Workers:
-    return Workers(Threads(1), ProgressBars(wanted=False))
+    return Workers(Local(1), ProgressBars(wanted=False))

@@ -122,20 +122,23 @@ def _sum_block(
     chunks: Sequence[_Answered], population: Population, people: Arrays, seed: int, block: int
 ) -> _Sums:
     draws = population.sample(BLOCK, stream(seed, "draws", block))
-    log_ratio, mpd = np.zeros((PEOPLE, BLOCK)), 0.0
+    groups = len(chunks[0].counts)
+    log_ratio, normalisers = np.zeros((PEOPLE, BLOCK)), np.zeros((groups, 1, BLOCK))
+    own_fit, mpd = np.zeros(PEOPLE), 0.0
     for number, chunk in enumerate(chunks):
         response, counts = chunk.predictor.response, chunk.counts
         own, natural = (chunk.predictor.natural(x, NO_FLOOR) for x in (people, draws))
-        own_counts = counts.repeat(PEOPLE // len(counts), axis=0)
+        own_counts = counts.repeat(PEOPLE // groups, axis=0)
         answers = response.simulate_totals(own, own_counts, stream(seed, "answers", number))
-        own_fit = (answers * own).sum(axis=(1, 2))
+        own_fit += (answers * own).sum(axis=(1, 2))
         own_fit -= np.vecdot(own_counts, response.log_normaliser(own))
         log_ratio += answers.reshape(PEOPLE, -1) @ natural.reshape(BLOCK, -1).T
-        by_group = log_ratio.reshape(len(counts), -1, BLOCK)
-        by_group -= (counts @ response.log_normaliser(natural).T)[:, None]
-        log_ratio -= own_fit[:, None]
+        normalisers[:, 0] += counts @ response.log_normaliser(natural).T
         centred = (natural - natural.mean(axis=0)) * counts.mean(axis=0)[:, None]
         mpd += np.vdot(response.mean(natural), centred) / (BLOCK - 1)
+    by_group = log_ratio.reshape(groups, -1, BLOCK)
+    by_group -= normalisers
+    log_ratio -= own_fit[:, None]
     peak = log_ratio.max(axis=1)
     log_ratio -= peak[:, None]
     # Lower weights count for nothing, and would be slow denormal numbers.

@@ -2,10 +2,11 @@
 
 import dataclasses
 import io
+import json
 import math
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
@@ -69,6 +70,10 @@ class Printed(ABC):
         """The same as `--json`. What is undefined is None."""
         fields: dict[str, Any] = plain(self)
         return fields
+
+    def _json_parts(self) -> Iterator[str]:
+        """`to_dict` as text. A result that can be huge gives it in parts."""
+        yield json.dumps(self.to_dict(), allow_nan=False)
 
     def to_latex(self, *table: Any) -> str:
         """`to_frame(*table)` as a tabular for the booktabs package."""

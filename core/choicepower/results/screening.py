@@ -1,14 +1,19 @@
 """The result of a screen."""
 
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
+from rich.text import Text
 
 from choicepower.errors import unknown_name
+from choicepower.execution.chunks import even_chunks
+from choicepower.execution.memory import require_memory
+from choicepower.interfaces.arrays import Floats
 from choicepower.measures.confounding import Confounding
 from choicepower.measures.discrimination import Discrimination, per_problem
 from choicepower.measures.joint import Information
@@ -21,6 +26,10 @@ from choicepower_schemas.results import SCREEN_PARAMETERS, SCREEN_PROBLEMS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+BYTES_A_RECORD = 1000
+PROBLEMS_A_PART = 2000
+MOST_PRINTED, BEST_PRINTED = 20_000, 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,20 +76,9 @@ class Screening(Result):
         return SCREEN_PARAMETERS.validate(table.astype(numbers))
 
     def to_dict(self) -> dict[str, Any]:
-        totals = _records(self._bits.mpd_figures(self.parameters, per_problem))
-        by_name = {
-            name: _records(self._bits.parameter_figures(name, per_problem))
-            for name in self.parameters
-        }
-        for records in by_name.values():
-            for record in records:
-                record["d_prime_reason"] = NEGATIVE_EFFECT if record["d_prime"] is None else None
-        problems = [
-            {"problem": problem, **total, "parameters": {k: x[row] for k, x in by_name.items()}}
-            for row, (problem, total) in enumerate(zip(self._ids, totals, strict=True))
-        ]
-        subsets = [subset.to_dict() for subset in self.subsets]
-        return {**super().to_dict(), "subsets": subsets, "per_problem": problems}
+        size = self.problems * len(self.parameters) * BYTES_A_RECORD
+        require_memory(size, "A dictionary of every problem", 'Use to_frame("problem").')
+        return {**self._totals(), "per_problem": self._problem_records(slice(None))}
 
     def plot(self) -> "Figure":
         """d' and posterior spread per parameter, and every problem's MPD."""
@@ -90,10 +88,37 @@ class Screening(Result):
 
     def problem_listing(self) -> RenderableType:
         """Each problem's MPD and UPDs, for printing with rich."""
-        return text.table(*problem_table(self))
+        if self.problems <= MOST_PRINTED:
+            return text.table(*problem_table(self))
+        note = f'The {BEST_PRINTED} of highest MPD. --out, or to_frame("problem"), gives them all.'
+        return Group(text.table(*problem_table(self, BEST_PRINTED)), Text(note))
 
     def __rich__(self) -> RenderableType:
         return describe_screening(self)
+
+    def _json_parts(self) -> Iterator[str]:
+        yield json.dumps(self._totals(), allow_nan=False)[:-1] + ', "per_problem": ['
+        for rows in even_chunks(self.problems, PROBLEMS_A_PART):
+            listed = json.dumps(self._problem_records(rows), allow_nan=False)
+            yield ", " * (rows.start > 0) + listed[1:-1]
+        yield "]}"
+
+    def _totals(self) -> dict[str, Any]:
+        return {**super().to_dict(), "subsets": [subset.to_dict() for subset in self.subsets]}
+
+    def _problem_records(self, rows: slice) -> list[dict[str, Any]]:
+        def these(bits: Floats) -> Floats:
+            return bits[:, rows]
+
+        totals = _records(self._bits.mpd_figures(self.parameters, these))
+        by_name = {x: _records(self._bits.parameter_figures(x, these)) for x in self.parameters}
+        for records in by_name.values():
+            for record in records:
+                record["d_prime_reason"] = NEGATIVE_EFFECT if record["d_prime"] is None else None
+        return [
+            {"problem": problem, **total, "parameters": {k: x[row] for k, x in by_name.items()}}
+            for row, (problem, total) in enumerate(zip(self._ids[rows], totals, strict=True))
+        ]
 
     def _problem_table(self) -> pd.DataFrame:
         totals = self._bits.mpd_figures(self.parameters, per_problem)

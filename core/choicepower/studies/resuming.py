@@ -1,6 +1,5 @@
 """What makes one study the same as another, so that it may go on from the other's checkpoint."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import fields
@@ -10,6 +9,7 @@ import numpy as np
 
 from choicepower.execution.checkpoint import Checkpoint
 from choicepower.execution.chunks import stream
+from choicepower.execution.digests import digest
 from choicepower.execution.points import spread_points
 from choicepower.inputs.population import Population
 from choicepower.inputs.setup import Setup
@@ -36,7 +36,7 @@ def checkpoint_of(
     each = [_described(setup, problems) for setup in setups]
     settings = {name: [own[name] for own in each] for name in each[0]}
     whole = {"command": command, "problems or scale": problems.arrays, **settings, **asked}
-    return Checkpoint(file, {name: _digest(value) for name, value in whole.items()})
+    return Checkpoint(file, {name: digest(_named(value)) for name, value in whole.items()})
 
 
 def _described(setup: Setup, problems: Problems) -> dict[str, object]:
@@ -61,15 +61,6 @@ def _draws(population: Population) -> Arrays:
     return population.draw(spread_points(PRIOR_DRAWS, population.dimensions))
 
 
-def _digest(value: object) -> str:
-    if isinstance(value, Estimator):
-        value = (value.name, options_of(value))
-    if hasattr(value, "items"):
-        value = sorted(value.items(), key=lambda item: str(item[0]))
-    if isinstance(value, np.ndarray):
-        content = repr(value.shape).encode() + value.tobytes()
-    elif isinstance(value, list | tuple):
-        content = " ".join(map(_digest, value)).encode()
-    else:
-        content = repr(float(value) if isinstance(value, float) else value).encode()
-    return hashlib.sha256(content).hexdigest()
+def _named(value: object) -> object:
+    """Two estimators can have the same options."""
+    return (value.name, options_of(value)) if isinstance(value, Estimator) else value
