@@ -23,6 +23,7 @@ from .interfaces.arrays import Arrays as Arrays
 from .interfaces.arrays import Flags as Flags
 from .interfaces.arrays import Floats as Floats
 from .interfaces.arrays import Indices as Indices
+from .interfaces.binary import Binary as Binary
 from .interfaces.box import Box as Box
 from .interfaces.categorical import Categorical as Categorical
 from .interfaces.criterion import Criterion as Criterion
@@ -51,7 +52,6 @@ from .interfaces.problems import ProblemKind as ProblemKind
 from .interfaces.problems import Problems as Problems
 from .interfaces.reproduction import Findings as Findings
 from .interfaces.reproduction import Reproduction as Reproduction
-from .interfaces.response import Binary as Binary
 from .interfaces.response import Response as Response
 from .interfaces.sampler import Experiences as Experiences
 from .interfaces.sampler import Sampler as Sampler
@@ -79,7 +79,6 @@ from .results.installation import Installation as Installation
 from .results.installation import plugins as plugins
 from .results.matching import Matching as Matching
 from .results.model_comparison import ModelComparison as ModelComparison
-from .results.plots import plot_style as plot_style
 from .results.posterior import PersonPosterior as PersonPosterior
 from .results.power import Power as Power
 from .results.recovery import Recovery as Recovery
@@ -91,9 +90,9 @@ from .results.screening import Screening as Screening
 from .results.selection import Design as Design
 from .results.selection import Pruning as Pruning
 from .results.simulation import Simulation as Simulation
+from .results.style import plot_style as plot_style
 from .studies.adaptive import Adaptive as Adaptive
 from .studies.arrange import equate as equate
-from .studies.arrange import shuffle as shuffle
 from .studies.arrange import split as split
 from .studies.calibrate import calibrate as calibrate
 from .studies.compare import compare as compare
@@ -107,7 +106,8 @@ from .studies.fit import fit as fit
 from .studies.power import power as power
 from .studies.prune import prune as prune
 from .studies.recover import recover as recover
-from .studies.recover import simulate as simulate
 from .studies.report import report as report
 from .studies.reproduce import reproduce as reproduce
 from .studies.screen import screen as screen
+from .studies.shuffle import shuffle as shuffle
+from .studies.simulate import simulate as simulate

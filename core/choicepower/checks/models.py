@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from choicepower import strategies
 from choicepower.checks.runner import NotApplicable, copied, require, require_close, run_checks
 from choicepower.errors import InputError
-from choicepower.inputs.functions import FunctionModel
+from choicepower.inputs.function_model import FunctionModel
 from choicepower.inputs.problems import SetSource
 from choicepower.inputs.search import make_search
 from choicepower.inputs.setup import ModelSource, Setup, make_setup

@@ -15,7 +15,7 @@ from hypothesis.strategies import SearchStrategy
 from numpy.typing import ArrayLike
 
 from choicepower.errors import ChoicePowerError, InputError, cause_of
-from choicepower.inputs.setup import checked_integer
+from choicepower.inputs.limits import checked_integer, checked_seed
 from choicepower.results.checked import Checked, Outcome
 
 Case = TypeVar("Case")
@@ -64,7 +64,7 @@ def run_checks(
 ) -> Checked:
     """The others are tried only on examples that pass the basics. A case prints as its example."""
     examples = checked_integer("examples", examples, 1, 100_000)
-    seed = checked_integer("seed", seed, 0, 2**64)
+    seed = checked_seed(seed)
     passes = dict.fromkeys([*basics, *others], 0)
     failures: dict[Check[Case], tuple[str, str]] = {}
 

@@ -8,7 +8,16 @@ import sys
 import typer
 
 import choicepower as cp
-from choicepower.cli import files, fitting, models, planning, plugins, screening, selecting
+from choicepower.cli import (
+    files,
+    fitting,
+    models,
+    planning,
+    plugins,
+    screening,
+    selecting,
+    simulating,
+)
 
 app = typer.Typer(
     help="How well can these decision problems recover a choice model's parameters?",
@@ -32,9 +41,9 @@ for command in (
     fitting.fit,
     models.compare_models,
     fitting.calibrate,
-    fitting.simulate,
-    fitting.recover,
-    fitting.reproduce,
+    simulating.simulate,
+    simulating.recover,
+    files.reproduce,
     files.convert,
     plugins.sets,
     plugins.plugins,

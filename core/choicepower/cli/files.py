@@ -1,81 +1,58 @@
-"""The commands that hand back a file: a table in our own format, and a report."""
+"""The commands that hand back files: a table in our own format, a report, and a paper's results."""
 
+import re
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import choicepower as cp
-from choicepower.cli import flags, output
-from choicepower.cli.reading import reads
-from choicepower.execution.files import checked_path
+from choicepower.cli import flags, output, parsing
+from choicepower.cli.sharing import takes
+from choicepower.execution.files import PAGE_SUFFIXES
+
+ASSET_TABLES = ("screening", "contributions", "recovery", "kept", "dropped")
 
 
-@reads("files")
+@takes(reads=["files"])
 def convert(
     files: Annotated[list[str], Argument(metavar="FILE...", help="Or a folder, or a pattern.")],
-    out: Annotated[Path | None, flags.table_file("it")] = None,
     to: Annotated[
         Literal["problems", "choices", "samples"] | None,
         Option(help="By default whichever the files hold."),
     ] = None,
     model: flags.KindsModel = None,
     json: flags.Json = False,
+    out: Annotated[Path | None, flags.table_file("it")] = None,
 ) -> None:
     """Show how files are read, and write them in our own format."""
-    output.check_paths(out, inputs=[files])
     result = cp.convert(files, to=to, model=model)
     output.save_table(result.to_frame, out)
     output.show(result, json)
 
 
-@reads("problems")
+def _assets(given: Mapping[str, Any]) -> list[Path]:
+    return [given["assets"] / f"{name}.csv" for name in ASSET_TABLES if given["assets"]]
+
+
+@takes(*flags.MODELLING, *flags.DISCRIMINATING, reads=["problems"], also_writes=_assets)
 def report(
     problems: flags.Set,
-    out: Annotated[Path, Option(metavar="FILE", help="The page.", rich_help_panel="Output")] = Path(
-        "report.html"
-    ),
-    assets: Annotated[
-        Path | None,
-        Option(metavar="FOLDER", help="Also save each table and figure.", rich_help_panel="Output"),
-    ] = None,
     keep: Annotated[
         int | None, Option(metavar="N", help="By default the fewest with 90% of the precision.")
     ] = None,
-    people: Annotated[int | None, Option(help="In each recovery study.")] = None,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    alt_prior: flags.AltPrior = None,
-    fix: flags.Fix = None,
-    delta: flags.Delta = None,
-    scale: flags.Scale = "1",
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    cohort: flags.Cohort = 1,
-    floor: flags.Floor = 0.001,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
+    people: Annotated[int | None, Option(metavar="N", help="In each recovery study.")] = None,
     json: flags.Json = False,
+    out: Annotated[Path, flags.output_file("The page.", PAGE_SUFFIXES)] = Path("report.html"),
+    assets: Annotated[Path | None, flags.output_folder("Also save each table and figure.")] = None,
+    **settings: Any,
 ) -> None:
     """Write one HTML page on a set, to attach to a preregistration."""
-    checked_path(out, (".html", ".htm"))
     if assets:
         output.make_folder(assets)
-        names = ("screening", "contributions", "recovery", "kept", "dropped")
-        output.check_paths(
-            *(assets / f"{name}.csv" for name in names), inputs=[problems, *(prior or [])]
-        )
-    result = cp.report(
-        problems,
-        model,
-        keep=keep,
-        people=people,
-        alt_prior=flags.priors("--alt-prior", alt_prior),
-        delta=flags.numbers("--delta", delta),
-        floor=floor,
-        **flags.running(option, prior, fix, scale, samples, sampler, cohort, seed, jobs),
-    )
+    result = cp.report(problems, keep=keep, people=people, **settings)
     output.without_a_screen()
     result.save(out)
     if assets:
@@ -83,3 +60,33 @@ def report(
     output.show(result, json)
     if not json:
         output.display(f"\nWrote {out}.", plain=True)
+
+
+@takes("seed", "jobs")
+def reproduce(
+    paper: Annotated[
+        str, Argument(metavar="PAPER", help="broomell-bhatia, sharma-dutt, or a plugin's.")
+    ],
+    option: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="The paper's own, such as stott=FILE.")
+    ] = None,
+    json: flags.Json = False,
+    out: Annotated[Path | None, flags.output_folder("Save every table and figure.")] = None,
+    **settings: Any,
+) -> None:
+    """Compute a paper's tables and figures, beside its printed values."""
+    if out:
+        output.make_folder(out)
+    result = cp.reproduce(paper, option=parsing.pairs("--option", option), **settings)
+    output.show(result, json)
+    if out:
+        for name in result.tables:
+            output.save_table(partial(result.to_frame, name), out / f"{_file_name(name)}.csv")
+        for name in result.figures:
+            output.save_plot(partial(result.plot, name), out / f"{_file_name(name)}.png")
+    elif not json:
+        output.display("\nTo save the tables and figures, add --out FOLDER.")
+
+
+def _file_name(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.lower()))

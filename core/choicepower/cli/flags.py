@@ -1,254 +1,184 @@
-"""The flags that commands share, and their text as the library's keyword arguments."""
+"""The flags that commands share. Each is the library's keyword argument of the same name."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option
 
-from choicepower.errors import InputError
+from choicepower.cli import parsing
+from choicepower.execution.files import PLOT_SUFFIXES, TABLE_SUFFIXES, checked_path
 
-_MODEL, _OUTPUT, _NUMERICS = "Model and priors", "Output", "Numerics"
-_EXPERIENCE = "Experience"
-MAX_VALUES = 10_000
-
+OUTPUT = "Output"
 SET_HELP = "A file of problems, or a name from `choicepower sets`."
+Texts = list[str] | None
+
+
+class Flag(NamedTuple):
+    """`parse` takes the flag as typed, for its messages, and the value."""
+
+    type: Any
+    help: str
+    metavar: str | None = None
+    default: Any = None
+    parse: Callable[[str, Any], Any] = lambda _, value: value
+
+
+MODEL = {
+    "model": Flag(
+        str, "One from `choicepower plugins`, or your own as FILE.py:NAME.", "NAME", "cpt"
+    ),
+    "option": Flag(
+        Texts,
+        "The model's form, such as weighting=tversky-kahneman.",
+        "KEY=VALUE",
+        parse=parsing.pairs,
+    ),
+    "prior": Flag(
+        Texts,
+        "A range, a scipy.stats call such as 'alpha=beta(2,2)', or a file of joint draws.",
+        "NAME=LOW:HIGH",
+        parse=parsing.priors,
+    ),
+    "alt_prior": Flag(
+        Texts,
+        "The alternative person's prior, where it differs.",
+        "NAME=LOW:HIGH",
+        parse=parsing.priors,
+    ),
+    "fix": Flag(Texts, "Hold a parameter at one value.", "NAME=VALUE", parse=parsing.numbers),
+    "delta": Flag(Texts, "The shift behind a parameter's d'.", "NAME=VALUE", parse=parsing.numbers),
+    "scale": Flag(str, "Multiply every outcome, by 1/40 say.", "X", "1", parsing.number),
+}
+CRITERION = {
+    "criterion": Flag(
+        str | None,
+        "error (the default), spread, information, d-optimal, a-optimal, interaction, mpd, upd, "
+        "effect, models (the default with --rival), or a plugin's.",
+        "NAME",
+    ),
+    "weight": Flag(
+        Texts, "How much a parameter counts; by default 1.", "NAME=VALUE", parse=parsing.numbers
+    ),
+    "require": Flag(str | None, "Problems that must stay.", "ID,...", parse=lambda _, x: x or ()),
+    "balance": Flag(
+        Texts,
+        "Also suit this model and these priors: 'cpt:weighting=linear; lambda=0.5:3'.",
+        "MODEL; PRIOR...",
+        parse=parsing.rivals,
+    ),
+    "rival": Flag(
+        Texts,
+        "Tell the model from this one, written like --balance.",
+        "MODEL; PRIOR...",
+        parse=parsing.rivals,
+    ),
+}
+TRUTHS = {
+    "people": Flag(int | None, "True vectors to draw from the prior.", "N"),
+    "grid": Flag(
+        Texts, "A factorial grid: alpha=0.3,0.6,0.9.", "NAME=VALUES", parse=parsing.sweeps
+    ),
+    "truths": Flag(str | None, "A file with a column per parameter.", "FILE"),
+    "repeats": Flag(int, "People for each true vector.", "N", 1),
+}
+ESTIMATION = {
+    "by": Flag(str | None, "One fit for each value of these columns.", "COLUMN,..."),
+    "pooled": Flag(bool, "One fit for everyone together.", default=False),
+    "estimator": Flag(
+        str,
+        "mle, nelder-mead, genetic, bayes, hierarchical, brier, percent-correct, or a plugin's.",
+        "NAME",
+        "mle",
+    ),
+    "bounds": Flag(Texts, "Limits of an estimate.", "NAME=LOW:HIGH", parse=parsing.pairs),
+    "level": Flag(float, "The intervals' coverage.", "X", 0.9),
+    "folds": Flag(int, "For cross-validated accuracy; 0 skips it.", "N", 5),
+}
+EXPERIENCE = {
+    "samples": Flag(
+        str | None, "People sample each option this often: 5, 3:12, 3,5,10 or 'poisson(8)'.", "K"
+    ),
+    "sampler": Flag(
+        str | None,
+        "piecewise, comprehensive or (the default) switching:rate=0.5. "
+        "Each takes the options first and rounding.",
+        "NAME",
+    ),
+    "cohort": Flag(
+        int, "Pool this many people, who share their parameters and each answer the set.", "N", 1
+    ),
+    "unsampled": Flag(
+        float, "In a sampling log, the value of an option that was never sampled.", "X", 0.0
+    ),
+}
+NUMERICS = {
+    "floor": Flag(
+        float, "The least choice probability; 0 gives the paper's equations as printed.", "X", 0.001
+    ),
+    "resolution": Flag(
+        int | None,
+        "1 to 5; each step takes four times the work. By default it rises until precise.",
+        "N",
+    ),
+    "seed": Flag(int, "Fixes every random number.", "N", 0),
+    "jobs": Flag(int | None, "Cores to use; by default all.", "N"),
+    "scheduler": Flag(str | None, "Run on a Dask cluster.", "ADDRESS"),
+    "checkpoint": Flag(Path | None, "Keep finished work here, and go on from it.", "FILE"),
+}
+READING = {
+    "map": Flag(Texts, "Our columns from yours: a_x1=win,a_p1=p,b_x1=5.", "OURS=THEIRS"),
+    "where": Flag(Texts, "Keep rows: wave=1|2, age>17, id!=@dropped.csv.", "CONDITION"),
+    "codes": Flag(str | None, "What a choice's codes mean: 1=A,0=B.", "CODE=LETTER"),
+    "sheet": Flag(str | None, "Of a workbook; by default the first.", "NAME"),
+    "header": Flag(str | None, "For files without one.", "NAME,..."),
+    "losses": Flag(Literal["magnitudes", "signed"] | None, "What positive losses are."),
+    "distinct": Flag(bool, "Take every distinct problem as one set.", default=False),
+}
+"""These are the arguments of `Data`."""
+
+PANELS = {
+    "Criterion": CRITERION,
+    "True parameters": TRUTHS,
+    "Model and priors": MODEL,
+    "Estimation": ESTIMATION,
+    "Experience": EXPERIENCE,
+    "Numerics": NUMERICS,
+    "Reading files": READING,
+}
+NAMING_FILES = ("model", "prior", "alt_prior", "truths", "balance", "rival")
+
+SAMPLING = ("samples", "sampler", "cohort")
+MODELLING = ("model", "option", "prior", "fix", "scale", *SAMPLING, "seed", "jobs")
+DISCRIMINATING = ("alt_prior", "delta", "floor", "resolution")
+LONG = ("scheduler", "checkpoint")
+
+
+def output_file(help: str, suffixes: tuple[str, ...]) -> Any:
+    def checked(path: Path | None) -> Path | None:
+        return path and checked_path(path, suffixes)
+
+    return Option(help=help, metavar="FILE", rich_help_panel=OUTPUT, callback=checked)
+
+
+def table_file(what: str) -> Any:
+    return output_file(f"Save {what} as .csv or .tex.", TABLE_SUFFIXES)
+
+
+def plot_file(what: str) -> Any:
+    return output_file(f"Save {what} as .png, .svg or .pdf.", PLOT_SUFFIXES)
+
+
+def output_folder(help: str) -> Any:
+    return Option(help=help, metavar="FOLDER", rich_help_panel=OUTPUT)
+
 
 Set = Annotated[str, Argument(metavar="SET", help=SET_HELP)]
-Scale = Annotated[str, Option(metavar="X", help="Multiply every outcome, by 1/40 say.")]
-Model = Annotated[
-    str,
-    Option(
-        help="One from `choicepower plugins`, or your own as FILE.py:NAME.",
-        metavar="NAME",
-        rich_help_panel=_MODEL,
-    ),
+Choices = Annotated[
+    list[str], Argument(metavar="CHOICES...", help="Files of choices, or a set that has them.")
 ]
 KindsModel = Annotated[
     str | None, Option(metavar="FILE.py:NAME", help="If it brings its own kind of problem.")
 ]
-Options = Annotated[
-    list[str] | None,
-    Option(
-        help="The model's form, such as weighting=tversky-kahneman.",
-        metavar="KEY=VALUE",
-        rich_help_panel=_MODEL,
-    ),
-]
-Prior = Annotated[
-    list[str] | None,
-    Option(
-        help="A range, a scipy.stats call such as 'alpha=beta(2,2)', or a file of joint draws.",
-        metavar="NAME=LOW:HIGH",
-        rich_help_panel=_MODEL,
-    ),
-]
-AltPrior = Annotated[
-    list[str] | None,
-    Option(
-        help="The alternative person's prior, where it differs.",
-        metavar="NAME=LOW:HIGH",
-        rich_help_panel=_MODEL,
-    ),
-]
-Fix = Annotated[
-    list[str] | None,
-    Option(help="Hold a parameter at one value.", metavar="NAME=VALUE", rich_help_panel=_MODEL),
-]
-Delta = Annotated[
-    list[str] | None,
-    Option(help="The shift behind a parameter's d'.", metavar="NAME=VALUE", rich_help_panel=_MODEL),
-]
-Weight = Annotated[
-    list[str] | None,
-    Option(
-        help="How much a parameter counts; by default 1.",
-        metavar="NAME=VALUE",
-        rich_help_panel=_MODEL,
-    ),
-]
-Samples = Annotated[
-    str | None,
-    Option(
-        help="People sample each option this often: 5, 3:12, 3,5,10 or 'poisson(8)'.",
-        metavar="K",
-        rich_help_panel=_EXPERIENCE,
-    ),
-]
-Sampler = Annotated[
-    str | None,
-    Option(
-        help="piecewise, comprehensive or (the default) switching:rate=0.5. "
-        "Each takes the options first and rounding.",
-        metavar="NAME",
-        rich_help_panel=_EXPERIENCE,
-    ),
-]
-Cohort = Annotated[
-    int,
-    Option(
-        help="Pool this many people, who share their parameters and each answer the set.",
-        metavar="N",
-        rich_help_panel=_EXPERIENCE,
-    ),
-]
-Unsampled = Annotated[
-    float,
-    Option(
-        help="In a sampling log, the value of an option that was never sampled.",
-        metavar="X",
-        rich_help_panel=_EXPERIENCE,
-    ),
-]
-Floor = Annotated[
-    float,
-    Option(
-        help="The least choice probability; 0 gives the paper's equations as printed.",
-        rich_help_panel=_NUMERICS,
-    ),
-]
-Resolution = Annotated[
-    int | None,
-    Option(
-        help="1 to 5; each step takes four times the work. By default it rises until precise.",
-        rich_help_panel=_NUMERICS,
-    ),
-]
-Seed = Annotated[int, Option(help="Fixes every random number.", rich_help_panel=_NUMERICS)]
-Jobs = Annotated[
-    int | None, Option(help="Threads; by default one per core.", rich_help_panel=_NUMERICS)
-]
-Scheduler = Annotated[
-    str | None,
-    Option(help="Run on a Dask cluster.", metavar="ADDRESS", rich_help_panel=_NUMERICS),
-]
-Checkpoint = Annotated[
-    Path | None,
-    Option(
-        help="Keep finished work here, and go on from it.",
-        metavar="FILE",
-        rich_help_panel=_NUMERICS,
-    ),
-]
-Json = Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel=_OUTPUT)]
-Plot = Annotated[
-    Path | None,
-    Option(help="Save the plot as .png, .svg or .pdf.", metavar="FILE", rich_help_panel=_OUTPUT),
-]
-
-
-def table_file(what: str) -> Any:
-    return Option(help=f"Save {what} as .csv or .tex.", metavar="FILE", rich_help_panel=_OUTPUT)
-
-
-def pairs(flag: str, written: list[str] | None) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for item in written or []:
-        key, equals, value = (part.strip() for part in item.partition("="))
-        if not (key and equals and value):
-            raise InputError(f"{flag} takes NAME=VALUE, not {item!r}.")
-        if found.setdefault(key, value) != value:
-            raise InputError(f"{flag} gives {key} twice. Keep one.")
-    return found
-
-
-def numbers(flag: str, written: list[str] | None) -> dict[str, float]:
-    return {name: number(f"{flag} {name}", value) for name, value in pairs(flag, written).items()}
-
-
-def sweeps(flag: str, written: list[str] | None) -> dict[str, list[float]]:
-    return {name: values(f"{flag} {name}", text) for name, text in pairs(flag, written).items()}
-
-
-def priors(flag: str, written: list[str] | None) -> list[object]:
-    """Files first, so that a named prior replaces a file's column."""
-    named = [item for item in written or [] if "=" in item]
-    return [*(item for item in written or [] if "=" not in item), pairs(flag, named)]
-
-
-def rivals(flag: str, written: list[str] | None) -> list[dict[str, Any]]:
-    parts = map(rival_parts, written or [])
-    return [{"model": model, "prior": priors(flag, given)} for model, *given in parts]
-
-
-def rival_parts(written: str) -> list[str]:
-    model, *more = (part.strip() for part in written.split(";"))
-    return [model, *filter(None, more)]
-
-
-def rival_files(written: list[str] | None) -> list[str]:
-    return [part for rival in written or [] for part in rival_parts(rival)]
-
-
-def number(flag: str, written: str) -> float:
-    """A decimal, or a fraction such as 1/40."""
-    top, _, bottom = written.partition("/")
-    try:
-        return float(top) / float(bottom or 1)
-    except (ValueError, ZeroDivisionError):
-        raise InputError(f"{flag} takes a number, not {written!r}.") from None
-
-
-def values(flag: str, written: str) -> list[float]:
-    """A list such as 0.5,1,2, or LOW:HIGH:COUNT for evenly spaced values."""
-    if ":" not in written:
-        return [number(flag, value) for value in written.split(",")]
-    *ends, count = written.split(":")
-    if len(ends) != 2 or not count.isdecimal() or not 2 <= int(count) <= MAX_VALUES:
-        raise InputError(f"{flag} takes A,B,C or LOW:HIGH:COUNT (2 to {MAX_VALUES:,} values).")
-    low, high = (number(flag, end) for end in ends)
-    return [low + (high - low) * step / (int(count) - 1) for step in range(int(count))]
-
-
-def modelling(
-    option: list[str] | None, prior: list[str] | None, fix: list[str] | None, seed: int
-) -> dict[str, Any]:
-    return {
-        "option": pairs("--option", option),
-        "prior": priors("--prior", prior),
-        "fix": numbers("--fix", fix),
-        "seed": seed,
-    }
-
-
-def running(
-    option: list[str] | None,
-    prior: list[str] | None,
-    fix: list[str] | None,
-    scale: str,
-    samples: str | None,
-    sampler: str | None,
-    cohort: int,
-    seed: int,
-    jobs: int | None,
-) -> dict[str, Any]:
-    return {
-        **modelling(option, prior, fix, seed),
-        "scale": number("--scale", scale),
-        "samples": samples,
-        "sampler": sampler,
-        "cohort": cohort,
-        "jobs": jobs,
-        "progress": True,
-    }
-
-
-def discriminating(
-    option: list[str] | None,
-    prior: list[str] | None,
-    alt_prior: list[str] | None,
-    fix: list[str] | None,
-    delta: list[str] | None,
-    floor: float,
-    resolution: int | None,
-    seed: int,
-    jobs: int | None,
-) -> dict[str, Any]:
-    return {
-        **modelling(option, prior, fix, seed),
-        "alt_prior": priors("--alt-prior", alt_prior),
-        "delta": numbers("--delta", delta),
-        "floor": floor,
-        "resolution": resolution,
-        "jobs": jobs,
-        "progress": True,
-    }
+Json = Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel=OUTPUT)]
+Plot = Annotated[Path | None, plot_file("the plot")]

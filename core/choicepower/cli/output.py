@@ -1,9 +1,8 @@
 """Printing a result, and saving its tables and plots."""
 
-import os
+import json
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,14 +10,12 @@ from rich.console import Console, RenderableType
 
 import choicepower as cp
 from choicepower.errors import InputError
-from choicepower.execution.files import PLOT_SUFFIXES, TABLE_SUFFIXES, checked_path
-from choicepower.reading.data import Data, items
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from choicepower.results.base import Printed
+    from choicepower.results.base import Printed, Result
 
 
 def show(result: "Printed", as_json: bool) -> None:
@@ -29,33 +26,18 @@ def show(result: "Printed", as_json: bool) -> None:
         display(result.__rich__())
 
 
+def show_json(record: object) -> None:
+    sys.stdout.write(json.dumps(record) + "\n")
+
+
 def display(content: RenderableType, plain: bool = False) -> None:
     Console(highlight=False).print(content, markup=not plain, soft_wrap=plain)
 
 
-def check_paths(
-    *outputs: Path | None, plot: Path | None = None, inputs: Iterable[object] = ()
-) -> None:
-    """Before the work, so that a typo costs nothing and overwrites nothing that is read."""
-    taken = {os.path.realpath(path) for source in inputs if source for path in _files_of(source)}
-    for path in filter(None, (*outputs, plot)):
-        checked_path(path, PLOT_SUFFIXES if path is plot else TABLE_SUFFIXES)
-        if os.path.realpath(path) in taken or any(_same_file(path, other) for other in taken):
-            raise InputError(f"{path} is already an input or an output. Choose another name.")
-        taken.add(os.path.realpath(path))
-
-
-def _files_of(source: object) -> list[Path]:
-    data = Data.of(source)
-    lists = [Path(x.partition("@")[2]) for x in items(list(data.where), ",") if "@" in x]
-    with suppress(InputError):  # Reading it will say so.
-        return [*data.paths, *lists]
-    return []
-
-
-def _same_file(path: Path, other: str) -> bool:
-    """As when a file system ignores letter case."""
-    return os.path.exists(other) and path.exists() and path.samefile(other)  # noqa: PTH110
+def deliver(result: "Result", as_json: bool, out: Path | None, plot: Path | None) -> None:
+    show(result, as_json)
+    save_table(result.to_frame, out)
+    save_plot(result.plot, plot)
 
 
 def make_folder(path: Path) -> None:

@@ -1,43 +1,29 @@
 """The commands that plan an experiment around a set."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import choicepower as cp
-from choicepower.cli import flags, output
-from choicepower.cli.fitting import Bounds, Estimator
-from choicepower.cli.reading import reads
+from choicepower.cli import flags, output, parsing
+from choicepower.cli.sharing import takes
 
 
-@reads("problems")
+@takes(*flags.MODELLING, "weight", reads=["problems"])
 def split(
     problems: flags.Set,
-    blocks: Annotated[int, Option(help="How many blocks.")] = 2,
-    weight: flags.Weight = None,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    fix: flags.Fix = None,
-    scale: flags.Scale = "1",
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    cohort: flags.Cohort = 1,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
+    blocks: Annotated[int, Option(metavar="N", help="How many blocks.")] = 2,
     json: flags.Json = False,
     plot: flags.Plot = None,
     out: Annotated[Path | None, flags.table_file("the set, with a column block,")] = None,
+    **settings: Any,
 ) -> None:
     """Split a set into equally informative blocks, as for a test and retest."""
-    output.check_paths(out, plot=plot, inputs=[problems, *(prior or [])])
-    settings = flags.running(option, prior, fix, scale, samples, sampler, cohort, seed, jobs)
-    weights = flags.numbers("--weight", weight)
-    _deliver(cp.split(problems, model, blocks=blocks, weight=weights, **settings), json, plot, out)
+    output.deliver(cp.split(problems, blocks=blocks, **settings), json, out, plot)
 
 
-@reads("first", "second")
+@takes(*flags.MODELLING, reads=["first", "second"])
 def equate(
     first: flags.Set,
     second: Annotated[str, Argument(metavar="OTHER", help="The other set.")],
@@ -45,46 +31,39 @@ def equate(
     criterion: Annotated[
         str, Option(metavar="NAME", help="upd, effect (for d') or spread.")
     ] = "upd",
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    fix: flags.Fix = None,
-    scale: flags.Scale = "1",
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    cohort: flags.Cohort = 1,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
     json: flags.Json = False,
     plot: flags.Plot = None,
     out: Annotated[Path | None, flags.table_file("what is left of the stronger set")] = None,
+    **settings: Any,
 ) -> None:
     """Cut the stronger of two sets down until both reveal a parameter equally well."""
-    output.check_paths(out, plot=plot, inputs=[first, second, *(prior or [])])
-    settings = flags.running(option, prior, fix, scale, samples, sampler, cohort, seed, jobs)
-    _deliver(
-        cp.equate(first, second, model, on=on, criterion=criterion, **settings), json, plot, out
-    )
+    result = cp.equate(first, second, on=on, criterion=criterion, **settings)
+    output.deliver(result, json, out, plot)
 
 
-@reads("problems")
+@takes("seed", reads=["problems"])
 def shuffle(
     problems: flags.Set,
     out: Annotated[Path, flags.table_file("the shuffled set")],
-    people: Annotated[int | None, Option(help="An order for each of this many people.")] = None,
+    people: Annotated[
+        int | None, Option(metavar="N", help="An order for each of this many people.")
+    ] = None,
     model: flags.KindsModel = None,
-    seed: flags.Seed = 0,
+    json: flags.Json = False,
+    **settings: Any,
 ) -> None:
     """Write a set with its order and its sides shuffled."""
-    output.check_paths(out, inputs=[problems])
-    table = cp.shuffle(problems, model=model, people=people, seed=seed)
+    table = cp.shuffle(problems, model=model, people=people, **settings)
     output.save_table(lambda: table, out)
-    for line in table.attrs.get("reading", ()):
-        output.display(line, plain=True)
-    output.display(f"Wrote {len(table):,} rows to {out}, shuffled with seed {seed}.", plain=True)
+    reading, seed = table.attrs["reading"], settings["seed"]
+    if json:
+        output.show_json({"rows": len(table), "seed": seed, "reading": reading})
+    else:
+        done = f"Wrote {len(table):,} rows to {out}, shuffled with seed {seed}."
+        output.display("\n".join([*reading, done]), plain=True)
 
 
-@reads("problems")
+@takes(*set(flags.MODELLING) - {"cohort"}, *flags.LONG, "estimator", "bounds", reads=["problems"])
 def power(
     problems: flags.Set,
     difference: Annotated[
@@ -96,49 +75,23 @@ def power(
     people: Annotated[
         list[int] | None, Option(metavar="N", help="Also give the power with this many a group.")
     ] = None,
-    target: Annotated[float, Option(help="The power wanted.")] = 0.8,
-    significance: Annotated[float, Option(help="Of the two-sided test.")] = 0.05,
-    simulated: Annotated[int, Option(help="People simulated in each group.")] = 4000,
-    estimator: Estimator = "mle",
-    bounds: Bounds = None,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    fix: flags.Fix = None,
-    scale: flags.Scale = "1",
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
-    scheduler: flags.Scheduler = None,
-    checkpoint: flags.Checkpoint = None,
+    target: Annotated[float, Option(metavar="X", help="The power wanted.")] = 0.8,
+    significance: Annotated[float, Option(metavar="X", help="Of the two-sided test.")] = 0.05,
+    simulated: Annotated[int, Option(metavar="N", help="People simulated in each group.")] = 4000,
     json: flags.Json = False,
     plot: flags.Plot = None,
     out: Annotated[Path | None, flags.table_file("the power at each length and group size")] = None,
+    **settings: Any,
 ) -> None:
     """Find how many people and problems it takes to detect a difference between two groups."""
-    output.check_paths(out, plot=plot, inputs=[problems, *(prior or [])])
     result = cp.power(
         problems,
-        model,
-        difference=flags.numbers("--difference", [difference]),
+        difference=parsing.numbers("--difference", [difference]),
         keep=keep or None,
         people=people or (),
         target=target,
         significance=significance,
         simulated=simulated,
-        estimator=estimator,
-        bounds=flags.pairs("--bounds", bounds),
-        scheduler=scheduler,
-        checkpoint=checkpoint,
-        **flags.running(option, prior, fix, scale, samples, sampler, 1, seed, jobs),
+        **settings,
     )
-    output.show(result, json)
-    output.save_table(result.to_frame, out)
-    output.save_plot(result.plot, plot)
-
-
-def _deliver(result: "cp.Matching", json: bool, plot: Path | None, out: Path | None) -> None:
-    output.show(result, json)
-    output.save_table(result.to_frame, out)
-    output.save_plot(result.plot, plot)
+    output.deliver(result, json, out, plot)

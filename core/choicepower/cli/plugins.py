@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option
 
 import choicepower as cp
 from choicepower.cli import flags, output
+from choicepower.cli.sharing import takes
 
 
 def plugins(json: flags.Json = False) -> None:
@@ -13,13 +14,17 @@ def plugins(json: flags.Json = False) -> None:
     output.show(cp.plugins(), json)
 
 
-def sets() -> None:
+def sets(json: flags.Json = False) -> None:
     """List the decision sets that can be named in place of a file."""
     from choicepower.results.text import table
 
-    output.display(table(["set", "what it is"], cp.datasets.available().items()))
+    if json:
+        output.show_json(cp.datasets.available())
+    else:
+        output.display(table(["set", "what it is"], cp.datasets.available().items()))
 
 
+@takes("option", "prior", "seed")
 def check(
     plugin: Annotated[str, Argument(metavar="MODEL", help="A name, or FILE.py:NAME.")],
     sort: Annotated[
@@ -29,18 +34,17 @@ def check(
     problems: Annotated[
         str | None, Option(metavar="SET", help="For a model of some problems only: try these.")
     ] = None,
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    examples: Annotated[int | None, Option(help="How many to try; 60 for a model.")] = None,
-    seed: flags.Seed = 0,
+    examples: Annotated[
+        int | None, Option(metavar="N", help="How many to try; 60 for a model.")
+    ] = None,
     json: flags.Json = False,
+    **shared: Any,
 ) -> None:
     """Try to break a model's contract. The exit status is 1 if a check fails."""
-    settings: dict[str, Any] = {"seed": seed} | ({} if examples is None else {"examples": examples})
+    settings = {"seed": shared["seed"]} | ({} if examples is None else {"examples": examples})
     if sort == "model":
-        settings |= {"problems": problems, "option": flags.pairs("--option", option)}
-        settings |= {"prior": flags.priors("--prior", prior)}
-    elif problems or option or prior:
+        settings |= {**shared, "problems": problems}
+    elif problems or shared["option"] or any(shared["prior"]):
         raise cp.InputError("--problems, --option and --prior are for models. Leave them out.")
     result: cp.Checked = getattr(cp, f"check_{sort}")(plugin, **settings)
     output.show(result, json)

@@ -2,58 +2,31 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import choicepower as cp
-from choicepower.cli import flags, output
-from choicepower.cli.reading import reads
+from choicepower.cli import flags, output, parsing
+from choicepower.cli.sharing import takes
 
 
-@reads("problems")
+@takes(*flags.MODELLING, *flags.DISCRIMINATING, *flags.LONG, reads=["problems"])
 def screen(
     problems: flags.Set,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    alt_prior: flags.AltPrior = None,
-    fix: flags.Fix = None,
-    delta: flags.Delta = None,
-    scale: flags.Scale = "1",
     subset: Annotated[
         list[str] | None, Option(metavar="NAME,NAME", help="Also give these parameters' MPD.")
     ] = None,
     per_problem: Annotated[
         bool, Option("--per-problem", help="Also print each problem's MPD and UPD.")
     ] = False,
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    cohort: flags.Cohort = 1,
-    floor: flags.Floor = 0.001,
-    resolution: flags.Resolution = None,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
-    scheduler: flags.Scheduler = None,
-    checkpoint: flags.Checkpoint = None,
     json: flags.Json = False,
     plot: flags.Plot = None,
     out: Annotated[Path | None, flags.table_file("the table")] = None,
+    **settings: Any,
 ) -> None:
     """Say which parameters a decision set recovers well, poorly or not at all."""
-    output.check_paths(out, plot=plot, inputs=[problems, *(prior or []), *(alt_prior or [])])
-    result = cp.screen(
-        problems,
-        model,
-        scale=flags.number("--scale", scale),
-        subset=subset or (),
-        samples=samples,
-        sampler=sampler,
-        cohort=cohort,
-        scheduler=scheduler,
-        checkpoint=checkpoint,
-        **flags.discriminating(option, prior, alt_prior, fix, delta, floor, resolution, seed, jobs),
-    )
+    result = cp.screen(problems, subset=subset or (), **settings)
     output.show(result, json)
     if per_problem and not json:
         output.display(result.problem_listing())
@@ -61,7 +34,7 @@ def screen(
     output.save_plot(result.plot, plot)
 
 
-@reads("sets", separately=True)
+@takes(*flags.MODELLING, *flags.DISCRIMINATING, reads=["sets"], separately=True)
 def compare(
     sets: Annotated[list[str], Argument(metavar="SET...", help=flags.SET_HELP)],
     equate: Annotated[
@@ -78,36 +51,14 @@ def compare(
         Literal["mpd", "upd"] | None,
         Option(help="What to plot; by default MPD if a parameter is swept, else UPD."),
     ] = None,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    alt_prior: flags.AltPrior = None,
-    fix: flags.Fix = None,
-    delta: flags.Delta = None,
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    cohort: flags.Cohort = 1,
-    floor: flags.Floor = 0.001,
-    resolution: flags.Resolution = None,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
     json: flags.Json = False,
     plot: flags.Plot = None,
     out: Annotated[Path | None, flags.table_file("the table")] = None,
+    **settings: Any,
 ) -> None:
     """Put several sets side by side, or sweep their outcome scale and a parameter."""
-    output.check_paths(out, plot=plot, inputs=[*sets, *(prior or []), *(alt_prior or [])])
-    result = cp.compare(
-        sets,
-        model,
-        equate=equate,
-        scale=flags.values("--scale", scale),
-        sweep=flags.sweeps("--sweep", sweep),
-        samples=samples,
-        sampler=sampler,
-        cohort=cohort,
-        **flags.discriminating(option, prior, alt_prior, fix, delta, floor, resolution, seed, jobs),
-    )
+    scales, grid = parsing.values("--scale", scale), parsing.sweeps("--sweep", sweep)
+    result = cp.compare(sets, equate=equate, scale=scales, sweep=grid, **settings)
     output.show(result, json)
     output.save_table(result.to_frame, out)
     output.save_plot(partial(result.plot, measure), plot)

@@ -7,55 +7,23 @@ from typing import Annotated, Any
 from typer import Option
 
 import choicepower as cp
-from choicepower.cli import flags, output
-from choicepower.cli.reading import reads
+from choicepower.cli import flags, output, parsing
+from choicepower.cli.sharing import takes
 
-_TARGET, _JUDGING, _CONSTRAINTS = "How many", "Criterion", "Constraints"
-Criterion = Annotated[
-    str | None,
-    Option(
-        help="error (the default), spread, information, d-optimal, a-optimal, interaction, mpd, "
-        "upd, effect, models (the default with --rival), or a plugin's.",
-        metavar="NAME",
-        rich_help_panel=_JUDGING,
-    ),
-]
-Balance = Annotated[
-    list[str] | None,
-    Option(
-        help="Also suit this model and these priors: 'cpt:weighting=linear; lambda=0.5:3'.",
-        metavar="MODEL; PRIOR...",
-        rich_help_panel=_JUDGING,
-    ),
-]
-Rival = Annotated[
-    list[str] | None,
-    Option(
-        help="Tell the model from this one, written like --balance.",
-        metavar="MODEL; PRIOR...",
-        rich_help_panel=_JUDGING,
-    ),
-]
-Require = Annotated[
-    str | None, Option(help="Problems that must stay.", metavar="ID,...", rich_help_panel=_JUDGING)
-]
 People = Annotated[
-    int | None,
-    Option(
-        help="For the recovery study that checks the set; 0 skips it.", rich_help_panel=_JUDGING
-    ),
+    int | None, Option(metavar="N", help="For the recovery study that checks the set; 0 skips it.")
 ]
 
 
 def _target(help: str, metavar: str) -> Any:
-    return Option(help=help, metavar=metavar, rich_help_panel=_TARGET)
+    return Option(help=help, metavar=metavar, rich_help_panel="How many")
 
 
 def _constraint(help: str, metavar: str | None, *names: str) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=_CONSTRAINTS)
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="Constraints")
 
 
-@reads("problems")
+@takes(*flags.CRITERION, *flags.MODELLING, "delta", reads=["problems"])
 def prune(
     problems: flags.Set,
     keep: Annotated[int | None, _target("Keep this many problems.", "N")] = None,
@@ -69,51 +37,29 @@ def prune(
         float | None, _target("Or with this share of the precision.", "X")
     ] = None,
     threshold: Annotated[float | None, _target("Or all that gain this much alone.", "X")] = None,
-    criterion: Criterion = None,
-    weight: flags.Weight = None,
-    require: Require = None,
-    balance: Balance = None,
-    rival: Rival = None,
     people: People = None,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    fix: flags.Fix = None,
-    delta: flags.Delta = None,
-    scale: flags.Scale = "1",
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    cohort: flags.Cohort = 1,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
     json: flags.Json = False,
     plot: flags.Plot = None,
     out: Annotated[Path | None, flags.table_file("the kept problems")] = None,
     save_dropped: Annotated[Path | None, flags.table_file("why each problem went")] = None,
+    **settings: Any,
 ) -> None:
     """Keep the problems that together tell the most."""
-    output.check_paths(
-        out, save_dropped, plot=plot, inputs=[problems, *_files(prior, balance, rival)]
-    )
     result = cp.prune(
         problems,
-        model,
         keep=keep,
-        target_d_prime=flags.numbers("--target-d-prime", target_d_prime),
-        target_error=flags.numbers("--target-error", target_error),
+        target_d_prime=parsing.numbers("--target-d-prime", target_d_prime),
+        target_error=parsing.numbers("--target-error", target_error),
         target_share=target_share,
         threshold=threshold,
-        delta=flags.numbers("--delta", delta),
-        **_judging(criterion, weight, require, balance, rival, people),
-        **flags.running(option, prior, fix, scale, samples, sampler, cohort, seed, jobs),
+        people=people,
+        **settings,
     )
-    output.show(result, json)
-    output.save_table(result.to_frame, out)
+    output.deliver(result, json, out, plot)
     output.save_table(partial(result.to_frame, "dropped"), save_dropped)
-    output.save_plot(result.plot, plot)
 
 
-@reads("pool")
+@takes(*flags.CRITERION, *flags.MODELLING, reads=["pool"])
 def design(
     size: Annotated[int, Option(help="How many problems.", metavar="N")],
     outcomes: Annotated[
@@ -140,29 +86,14 @@ def design(
     ] = None,
     pool: Annotated[str | None, _constraint("Choose among these problems.", "SET")] = None,
     filter: Annotated[str | None, _constraint("Such as 'a_p1 >= 0.1'.", "CONDITION")] = None,
-    criterion: Criterion = None,
-    weight: flags.Weight = None,
-    require: Require = None,
-    balance: Balance = None,
-    rival: Rival = None,
     people: People = None,
-    effort: Annotated[float, Option(help="Multiplies the search.", rich_help_panel=_JUDGING)] = 1.0,
-    model: flags.Model = "cpt",
-    option: flags.Options = None,
-    prior: flags.Prior = None,
-    fix: flags.Fix = None,
-    scale: flags.Scale = "1",
-    samples: flags.Samples = None,
-    sampler: flags.Sampler = None,
-    cohort: flags.Cohort = 1,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = None,
+    effort: Annotated[float, Option(metavar="X", help="Multiplies the search.")] = 1.0,
     json: flags.Json = False,
     plot: flags.Plot = None,
     out: Annotated[Path | None, flags.table_file("the problems")] = None,
+    **settings: Any,
 ) -> None:
     """Design a new set. `split`, `equate` and `shuffle` then arrange it."""
-    output.check_paths(out, plot=plot, inputs=[pool, *_files(prior, balance, rival)])
     constraints: dict[str, Any] = {
         "outcomes": outcomes,
         "outcome_step": outcome_step,
@@ -174,40 +105,15 @@ def design(
     }
     result = cp.design(
         size,
-        model,
-        constraint=flags.pairs("--constraint", constraint),
-        quota=flags.numbers("--quota", quota),
+        constraint=parsing.pairs("--constraint", constraint),
+        quota=parsing.numbers("--quota", quota),
         pool=pool,
         filter=filter,
+        people=people,
         effort=effort,
         **{name: value for name, value in constraints.items() if value is not None},
-        **_judging(criterion, weight, require, balance, rival, people),
-        **flags.running(option, prior, fix, scale, samples, sampler, cohort, seed, jobs),
+        **settings,
     )
-    output.show(result, json)
-    output.save_table(result.to_frame, out)
-    output.save_plot(result.plot, plot)
+    output.deliver(result, json, out, plot)
     if not (out or json):
         output.display("\n" + result.to_frame().convert_dtypes().to_csv(index=False), plain=True)
-
-
-def _judging(
-    criterion: str | None,
-    weight: list[str] | None,
-    require: str | None,
-    balance: list[str] | None,
-    rival: list[str] | None,
-    people: int | None,
-) -> dict[str, Any]:
-    return {
-        "criterion": criterion,
-        "weight": flags.numbers("--weight", weight),
-        "require": require or (),
-        "balance": flags.rivals("--balance", balance),
-        "rival": flags.rivals("--rival", rival),
-        "people": people,
-    }
-
-
-def _files(prior: list[str] | None, *rivals: list[str] | None) -> list[str]:
-    return [*(prior or []), *(file for each in rivals for file in flags.rival_files(each))]

@@ -9,6 +9,7 @@ from choicepower.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tex")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+PAGE_SUFFIXES = (".html", ".htm")
 
 
 def checked_path(path: Path, suffixes: tuple[str, ...]) -> Path:

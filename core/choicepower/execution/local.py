@@ -5,19 +5,16 @@ start, and imports the model anew, so it is trusted only once it has reproduced 
 """
 
 import os
-import pickle
-import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
-from threading import Lock, Semaphore
-from typing import Any, Self
+from threading import Lock
+from typing import Self
 
 from choicepower.execution.digests import digest
-from choicepower.execution.memory import free_memory
-from choicepower.execution.pools import Outcome, Task, keep_freed_memory, one_blas_thread
+from choicepower.execution.helpers import Helpers
+from choicepower.execution.pools import Outcome, Task, keep_freed_memory
 
 WORTH_STARTING = 4.0
 WORTH_A_TRIAL = 0.5
@@ -25,17 +22,14 @@ WORTH_A_TRIAL = 0.5
 SHORTEST_TASK = 0.005
 """Seconds. Sending one takes about a millisecond."""
 FEWEST_TASKS_A_THREAD = 3
-HELPER_BYTES = 2**29
-IDLE_SECONDS = 30
-"""Then a helper exits, so that none long outlives a study that was killed."""
 
 
-class Local:
+class LocalPool:
     def __init__(self, jobs: int | None) -> None:
         self._count = jobs or _usable_cores()
         self._threads = ThreadPoolExecutor(self._count)
         # One thread always computes here.
-        self._helpers = Helpers(min(self._count, _usable_cores()) - 1)
+        self._helpers = Helpers(self._count - 1)
         keep_freed_memory()
 
     def __enter__(self) -> Self:
@@ -58,57 +52,6 @@ class Local:
 
     def result(self, future: Future[Outcome]) -> Outcome:
         return future.result()
-
-
-class Helpers:
-    def __init__(self, most: int) -> None:
-        self.most, self._idle, self._lock = most, Semaphore(0), Lock()
-        self._processes: Any = None
-        self._stopped = False
-
-    @property
-    def started(self) -> bool:
-        return self._processes is not None
-
-    def start(self) -> None:
-        from loky import ProcessPoolExecutor  # Short jobs do without it.
-
-        with self._lock:
-            count = min(self.most, free_memory() // HELPER_BYTES)
-            if count and not (self.started or self._stopped):
-                self._processes = ProcessPoolExecutor(
-                    count, timeout=IDLE_SECONDS, initializer=_prepare_helper
-                )
-                self._idle.release(count)
-
-    def stop(self) -> None:
-        with self._lock:
-            self._stopped = True
-            if self.started:
-                self._processes.shutdown(kill_workers=True)
-
-    def run(self, task: Task[Outcome]) -> list[Outcome]:
-        """Empty if every helper is busy."""
-        import cloudpickle
-
-        with self._lease() as leased:
-            if not leased:
-                return []
-            try:
-                return [self._processes.submit(_run_sent, cloudpickle.dumps(task)).result()]
-            except Exception:
-                if self._stopped:
-                    raise CancelledError from None
-                raise
-
-    @contextmanager
-    def _lease(self) -> Iterator[bool]:
-        leased = self._idle.acquire(blocking=False)
-        try:
-            yield leased
-        finally:
-            if leased:
-                self._idle.release()
 
 
 class Relay:
@@ -143,17 +86,6 @@ class Relay:
         except Exception:  # A model may hold a lock, or its module may not import elsewhere.
             self._trusted = False
             return []
-
-
-def _prepare_helper() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The study hears Ctrl-C, and stops its helpers.
-    one_blas_thread()
-    keep_freed_memory()
-
-
-def _run_sent(sent: bytes) -> Any:
-    # Unpickled by loky, a task that cannot be would break the whole pool.
-    return pickle.loads(sent)()
 
 
 def _usable_cores() -> int:

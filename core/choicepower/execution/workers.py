@@ -12,7 +12,7 @@ from typing import Any
 
 from choicepower.execution.checkpoint import Checkpoint
 from choicepower.execution.cluster import Scheduler, connected
-from choicepower.execution.local import Local
+from choicepower.execution.local import LocalPool
 from choicepower.execution.pools import Outcome, Pool, Task, one_blas_thread
 from choicepower.execution.progress import ProgressBars
 
@@ -70,7 +70,7 @@ def start_workers(
     with ExitStack() as stack:
         stack.enter_context(one_blas_thread())
         bars = stack.enter_context(ProgressBars(progress))
-        pool = stack.enter_context(Local(jobs) if scheduler is None else connected(scheduler))
+        pool = stack.enter_context(LocalPool(jobs) if scheduler is None else connected(scheduler))
         workers = Workers(pool, bars, checkpoint and stack.enter_context(checkpoint))
         stack.callback(workers.stopping.set)
         yield workers
@@ -78,4 +78,4 @@ def start_workers(
 
 @cache
 def _quiet_workers() -> Workers:
-    return Workers(Local(1), ProgressBars(wanted=False))
+    return Workers(LocalPool(1), ProgressBars(wanted=False))

@@ -10,7 +10,7 @@ from choicepower.inputs.choices import Choices
 from choicepower.interfaces.arrays import Flags, Floats, Indices
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.score import LOG_SCORE, CorrectChoices
-from choicepower.measures.predictor import Predictor, problem_chunks
+from choicepower.measures.predictor import natural_table
 
 
 class Answers(NamedTuple):
@@ -56,15 +56,10 @@ def residuals(
             x.terms(response, natural, True) for x in (LOG_SCORE, CorrectChoices())
         )
     )
-    return log_likelihood, math.sqrt(
-        max(-closeness, 0) / counts.sum()
-    ) if counts.any() else math.nan
+    rmse = math.sqrt(max(-closeness, 0) / counts.sum()) if counts.any() else math.nan
+    return log_likelihood, rmse
 
 
 def _natural(model: Model, values: Mapping[str, float], data: Choices, rows: Indices) -> Floats:
     point = {name: np.asarray(float(value)) for name, value in values.items()}
-    tables = [
-        Predictor.of(model, data.problems, data.problem[rows[chunk]]).natural(point, 0)
-        for chunk in problem_chunks(len(rows), 1)
-    ]
-    return np.concatenate([np.empty((0, model.response.channels)), *tables])
+    return natural_table(model, data.problems.take(data.problem[rows]), point)

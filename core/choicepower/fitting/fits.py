@@ -30,7 +30,7 @@ class Goodness(NamedTuple):
 
     deviance: Floats
     correct: Floats
-    held_out: Floats | None
+    held_out: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,33 +54,31 @@ class FitJob:
         answers = data.totals(search.model.response)[rows], data.counts[rows]
         return cls(search, data.problems, unit, data.problem[rows], *answers, level, seed)
 
-    def run(self, estimator: Estimator, folds: int, workers: Workers) -> tuple[Estimated, Goodness]:
-        batch = estimator.batch and min(estimator.batch, self.task_size)
-        shares = self._shares(batch, workers)
+    def run(self, estimator: Estimator, workers: Workers) -> tuple[Estimated, Goodness]:
+        shares = self._shares(self._batch(estimator), workers)
         tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
         fits = list(workers.run("Fitting", tasks))
-        order = np.argsort(np.concatenate([found.units for found, _ in fits]))
-        log_likelihood, correct = np.hstack([scores for _, scores in fits])[:, order]
-        held_out = None
-        if folds:
-            tests = [
-                partial(self._test, estimator, share, k, fold, folds)
-                for fold in range(folds)
-                for k, share in enumerate(shares)
-            ]
-            hits = np.concatenate(list(workers.run("Cross-validating", tests)))
-            held_out = hits.reshape(folds, -1).sum(axis=0)[order]
+        log_likelihood, correct = np.hstack([scores for _, scores in fits])[:, _order(shares)]
         # A density can be above 1.
         least = 0 if self.search.model.response.is_choice else -np.inf
         deviance = np.maximum(-2 * log_likelihood, least)
-        return Estimated.joined(found for found, _ in fits), Goodness(deviance, correct, held_out)
+        return Estimated.joined(found for found, _ in fits), Goodness(deviance, correct)
+
+    def held_out(self, estimator: Estimator, folds: int, workers: Workers) -> Floats:
+        shares = self._shares(self._batch(estimator), workers)
+        tests = [
+            partial(self._test, estimator, share, k, fold, folds)
+            for fold in range(folds)
+            for k, share in enumerate(shares)
+        ]
+        hits = np.concatenate(list(workers.run("Cross-validating", tests)))
+        return np.asarray(hits.reshape(folds, -1).sum(axis=0)[_order(shares)])
 
     def log_likelihoods(self, points: Floats, workers: Workers) -> Floats:
         """Of shape (units, points)."""
         shares = self._shares(MOST_UNITS_A_TASK, workers)
         tables = workers.run("Likelihood", [partial(share.crossed, points) for share in shares])
-        units = np.concatenate([block.units for share in shares for block in share.blocks])
-        return np.concatenate(list(tables))[np.argsort(units)]
+        return np.concatenate(list(tables))[_order(shares)]
 
     def with_runs(self, runs: int) -> Self:
         """Each answer is split over this many draws of the model's noise, which then stay fixed."""
@@ -95,6 +93,9 @@ class FitJob:
             totals=self.totals[rows] / runs,
             counts=self.counts[rows] / runs,
         )
+
+    def _batch(self, estimator: Estimator) -> int | None:
+        return estimator.batch and min(estimator.batch, self.task_size)
 
     def _shares(self, batch: int | None, workers: Workers) -> list[BlockLikelihood]:
         blocks = into_blocks(self.unit, self.problem, self.totals, self.counts, batch)
@@ -125,6 +126,10 @@ class FitJob:
         )
         found = estimator.estimate(train, self.level, stream(self.seed, "fold", number, fold))
         return _at(test, found.values, CorrectChoices())
+
+
+def _order(shares: Sequence[BlockLikelihood]) -> Indices:
+    return np.argsort(np.concatenate([block.units for share in shares for block in share.blocks]))
 
 
 def _at(likelihood: BlockLikelihood, values: Floats, score: Score) -> Floats:

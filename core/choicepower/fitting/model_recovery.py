@@ -16,7 +16,7 @@ from choicepower.interfaces.arrays import Floats, Indices
 from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.experiment import Experiment
-from choicepower.measures.predictor import Predictor, problem_chunks
+from choicepower.measures.predictor import natural_table
 
 EXPERIENCES = 400
 PEOPLE_A_TASK = 100
@@ -48,7 +48,7 @@ def contest(
         unit, (totals, counts) = np.arange(len(met)).repeat(met.shape[1]), answers
         rows = unit, met.ravel(), totals.reshape(met.size, -1), counts.ravel()
         job = FitJob(search, problems, *rows, DEFAULT_LEVEL, seed, PEOPLE_A_TASK)
-        found, goodness = job.run(estimator, 0, workers)
+        found, goodness = job.run(estimator, workers)
         return np.array([goodness.deviance, found.rank])
 
     model, rng = searches[true].model, stream(seed, "model recovery", true)
@@ -59,9 +59,7 @@ def contest(
     if with_closest:
         # Fitted to someone's expected answers, a model comes as close to them as it can.
         problems, _, weights = experiment.expected(EXPERIENCES, rng)
-        chunks = problem_chunks(len(problems), len(truths))
-        tables = [Predictor.of(model, problems, rows).natural(truths.vectors, 0) for rows in chunks]
-        natural = np.concatenate(tables, axis=1)
+        natural = natural_table(model, problems, truths.vectors)
         mean = model.response.mean(natural, exact=True)
         own = (mean * natural).sum(axis=-1) - model.response.log_normaliser(natural, exact=True)
         met = np.tile(np.arange(len(problems)), (len(truths), 1))

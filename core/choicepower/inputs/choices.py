@@ -1,11 +1,9 @@
 """Participants' choices: a row per answer, or counts or rates per problem."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from string import ascii_lowercase
 from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -13,26 +11,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from choicepower.errors import InputError, unknown_name
+from choicepower.inputs.answers import chosen_options, numeric_answers
+from choicepower.inputs.limits import checked_number
 from choicepower.inputs.logs import Log, read_log
 from choicepower.inputs.problem_tables import problem_numbers
 from choicepower.inputs.problems import DataSource, is_registered, looks_like_a_file
-from choicepower.inputs.setup import Setup, checked_number
+from choicepower.inputs.setup import Setup
 from choicepower.interfaces.arrays import Flags, Floats, Indices
 from choicepower.interfaces.problems import KindSource, ProblemKind, Problems, distinct_rows
 from choicepower.interfaces.response import Response
 from choicepower.reading.data import Data
-from choicepower.reading.numbers import MISSING
-from choicepower.reading.tables import Table, normal_name, texts
+from choicepower.reading.tables import Table, normal_name
 from choicepower.reading.translation import Translated, translate
 from choicepower.reading.validation import (
     all_of,
-    faults_under,
     filled_texts,
     raise_faults,
-    validated_numbers,
 )
 from choicepower.registry.discovery import installed
-from choicepower_schemas.choices import NUMERIC_ANSWERS, choice_schema, tally_schema
 
 EVERYONE = "all"
 
@@ -151,7 +147,9 @@ def choices_of(
     numbers, answers, _ = all_of(
         table,
         partial(problem_numbers, table, kind),
-        partial(_numbers, table) if numeric else partial(_chosen, table, owned, options),
+        partial(numeric_answers, table)
+        if numeric
+        else partial(chosen_options, table, owned, options),
         lambda: "participant" in table.cells and filled_texts(table, "participant"),
     )
     # A problem is what it offers; its id may mean different things for different people.
@@ -174,10 +172,6 @@ def choices_of(
     )
 
 
-def _numbers(table: Table) -> Floats:
-    return validated_numbers(table, NUMERIC_ANSWERS).to_numpy()
-
-
 def _of_log(log: Log, name: str, kind: ProblemKind, credit: str) -> Choices:
     chosen = np.eye(log.samples.option_count)[log.final_choices()]
     seen = Problems(
@@ -190,36 +184,3 @@ def _of_log(log: Log, name: str, kind: ProblemKind, credit: str) -> Choices:
     )
     first, problem = distinct_rows(seen.arrays.values())
     return Choices(log.table, seen.take(first), problem, chosen, log)
-
-
-def _chosen(table: Table, of_problems: Sequence[str], options: int) -> Floats:
-    columns, letters = set(table.cells.columns) - set(of_problems), ascii_lowercase[:options]
-    counts, rates = ([f"{x}_{what}" for x in letters] for what in ("count", "rate"))
-    forms = [form for form in (["choice"], counts, rates) if columns & set(form)]
-    given = [rate for rate in rates if rate in columns]
-    if len(forms) != 1 or 0 < len(given) < options - 1:
-        numbers = " Its column answer needs a model of numbers." * ("answer" in columns)
-        raise InputError(
-            f"{table.source} needs exactly one of: a column choice "
-            f"({' or '.join(letters.upper())}), the columns {' and '.join(counts)}, or the columns "
-            f"n and {' and '.join(rates[:-1])}. Or name it with --map choice=COLUMN.{numbers}"
-        )
-    if "choice" in columns:
-        return _from_letters(table, options)
-    for column in sorted(columns - {*counts, *rates}):
-        if re.fullmatch(r"[a-z]_(count|rate)", column) and column[0] == chr(ord("a") + options):
-            raise InputError(f"{table.source} has {column}, but only {options} options. Add it.")
-    if forms == [counts]:
-        return validated_numbers(table, tally_schema(counts)).to_numpy()
-    numbers_of = validated_numbers(table, tally_schema(["n", *given], options))
-    shares = numbers_of.reindex(columns=rates).to_numpy()
-    shares = np.where(np.isnan(shares), np.maximum(1 - np.nansum(shares, 1), 0)[:, None], shares)
-    return np.asarray(shares / shares.sum(axis=1, keepdims=True) * numbers_of[["n"]].to_numpy())
-
-
-def _from_letters(table: Table, options: int) -> Floats:
-    letters = texts(table.cells["choice"], lambda x: "" if x.lower() in MISSING else x.lower())
-    faults = faults_under(choice_schema(options), letters.to_frame("choice"))
-    if faults:
-        raise_faults(table, faults)
-    return np.column_stack([letters == x for x in ascii_lowercase[:options]]).astype(float)

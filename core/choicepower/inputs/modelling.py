@@ -1,20 +1,15 @@
 """The settings that choosing problems shares with screening them, taken as one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
 
 from choicepower.errors import InputError, unknown_name
-from choicepower.inputs.rivals import Rival, as_mapping
+from choicepower.inputs.limits import checked_number, checked_scale
 from choicepower.inputs.sampling import SamplerSource
-from choicepower.inputs.setup import ModelSource, Setup, checked_number, checked_scale, make_setup
+from choicepower.inputs.setup import ModelSource, Setup, make_setup
 from choicepower.interfaces.arrays import Floats
-from choicepower.interfaces.prior import JointPrior
-from choicepower.registry.discovery import installed
-
-RIVAL_KEYS = ("model", "option", "prior", "fix")
 
 
 class Modelling(TypedDict, total=False):
@@ -48,32 +43,6 @@ def modelled(model: ModelSource, settings: Modelling) -> tuple[Setup, float]:
     setup.require_free(())
     sampled = setup.sampled(given["samples"], given["sampler"], given["cohort"])
     return sampled, checked_scale(given["scale"])
-
-
-def rival_setups(main: Setup, others: Rival | Sequence[Rival], inherit: bool = True) -> list[Setup]:
-    """With `inherit`, each keeps the priors and values given for parameters of the same name."""
-    setups = []
-    for rival in others if isinstance(others, list | tuple) else [others]:
-        given = as_mapping(rival, RIVAL_KEYS)
-        model = installed().models.create(given.get("model", main.model), given.get("option"))
-        names = {each.name for each in model.parameters if inherit}
-        stated = {
-            k: x for k, x in main.true.priors.items() if k in main.given or k not in main.free
-        }
-        joint = [
-            x for x in stated.values() if isinstance(x, JointPrior) and names >= x.supports.keys()
-        ]
-        single = {k: x for k, x in stated.items() if k in names and not isinstance(x, JointPrior)}
-        priors = [*joint[:1], single, given.get("prior")]
-        setup = make_setup(
-            model, None, priors, fix=given.get("fix"), seed=main.seed, jobs=main.jobs
-        )
-        setup = replace(setup, sampling=main.sampling)
-        setup.require_free(())
-        if setup.described_kind.name != main.described_kind.name:
-            raise InputError(f"{model.name} and {main.model.name} read different kinds of problem.")
-        setups.append(setup)
-    return setups
 
 
 def checked_by_parameter(

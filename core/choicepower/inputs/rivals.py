@@ -1,21 +1,24 @@
-"""Several models that are to be told apart."""
+"""Several models, to be told apart or suited together."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from choicepower.errors import InputError, unknown_name
-from choicepower.inputs.setup import ModelSource, Setup
+from choicepower.inputs.setup import ModelSource, Setup, make_setup
 from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.model import Model, Parameter
+from choicepower.interfaces.prior import JointPrior
 from choicepower.interfaces.problems import ProblemKind
 from choicepower.interfaces.response import Response
+from choicepower.registry.discovery import installed
 from choicepower.registry.options import written_name
 
 Rival: TypeAlias = ModelSource | Mapping[str, Any]
 Rivals: TypeAlias = Sequence[Rival] | Mapping[str, Rival]
 
 MAX_MODELS = 20
+RIVAL_KEYS = ("model", "option", "prior", "fix")
 
 
 def as_mapping(rival: object, keys: Collection[str]) -> dict[str, Any]:
@@ -45,6 +48,11 @@ def labels_of(models: Rivals, setups: Sequence[Setup]) -> list[str]:
             f"{k}={setup.true.support(k)[0]:g}" for k in setup.parameters if k not in setup.free
         ]
         labels.append("; ".join([written_name(setup.model), *held]))
+    return told_apart(labels)
+
+
+def told_apart(labels: Sequence[str]) -> list[str]:
+    """A label that repeats gets its place."""
     return [f"{x} #{k}" if labels.count(x) > 1 else x for k, x in enumerate(labels, 1)]
 
 
@@ -109,3 +117,29 @@ def _shown(original: Model, own: ProblemKind, given: ProblemKind) -> Model:
             return original.predict_with_slopes(prepared, parameters, names)
 
     return Shown()
+
+
+def rival_setups(main: Setup, others: Rival | Sequence[Rival], inherit: bool = True) -> list[Setup]:
+    """With `inherit`, each keeps the priors and values given for parameters of the same name."""
+    setups = []
+    for rival in others if isinstance(others, list | tuple) else [others]:
+        given = as_mapping(rival, RIVAL_KEYS)
+        model = installed().models.create(given.get("model", main.model), given.get("option"))
+        names = {each.name for each in model.parameters if inherit}
+        stated = {
+            k: x for k, x in main.true.priors.items() if k in main.given or k not in main.free
+        }
+        joint = [
+            x for x in stated.values() if isinstance(x, JointPrior) and names >= x.supports.keys()
+        ]
+        single = {k: x for k, x in stated.items() if k in names and not isinstance(x, JointPrior)}
+        priors = [*joint[:1], single, given.get("prior")]
+        setup = make_setup(
+            model, None, priors, fix=given.get("fix"), seed=main.seed, jobs=main.jobs
+        )
+        setup = replace(setup, sampling=main.sampling)
+        setup.require_free(())
+        if setup.described_kind.name != main.described_kind.name:
+            raise InputError(f"{model.name} and {main.model.name} read different kinds of problem.")
+        setups.append(setup)
+    return setups

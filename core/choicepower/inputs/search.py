@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from choicepower.errors import InputError
+from choicepower.inputs.limits import checked_number
 from choicepower.inputs.population import Population
-from choicepower.inputs.setup import Setup, checked_number
+from choicepower.inputs.setup import Setup
 from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.box import Box, Range
 from choicepower.interfaces.estimator import Estimator

@@ -1,12 +1,11 @@
 """The settings that all studies share, normalised and checked once."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
 from typing import Protocol, TypeAlias, runtime_checkable
 
 from choicepower.errors import InputError, unknown_name
+from choicepower.inputs.limits import checked_integer, checked_number, checked_seed
 from choicepower.inputs.population import Population
 from choicepower.inputs.sampling import SamplerSource, Sampling, make_sampling
 from choicepower.interfaces.model import Model, Parameter
@@ -19,7 +18,6 @@ DEFAULT_FLOOR = 0.001
 MAX_PARAMETERS = 32
 MAX_RESOLUTION = 5
 MAX_JOBS = 1024
-MAX_SCALE = 1e12
 MAX_COHORT = 100_000
 
 
@@ -153,7 +151,7 @@ def make_setup(
         true=true,
         alternative=true.updated(alt_prior, parameters),
         floor=float(floor),
-        seed=checked_integer("seed", seed, 0, 2**64),
+        seed=checked_seed(seed),
         resolution=_optional_count("resolution", resolution, MAX_RESOLUTION),
         jobs=_optional_count("jobs", jobs, MAX_JOBS),
         given=frozenset(k for k, each in true.priors.items() if each is not default.priors[k]),
@@ -164,33 +162,6 @@ def _as_priors(spec: object, model: Model) -> object:
     if isinstance(spec, list):
         return [_as_priors(part, model) for part in spec]
     return spec.as_prior(model) if isinstance(spec, StandsForAPrior) else spec
-
-
-def checked_values(name: str, given: float | Iterable[float]) -> list[float]:
-    values = list(given) if isinstance(given, Iterable) else [given]
-    if not values:
-        raise InputError(f"{name} has no values. Give at least one.")
-    return list(dict.fromkeys(checked_number(name, value) for value in values))
-
-
-def checked_number(
-    what: str, value: object, low: float = -math.inf, high: float = math.inf
-) -> float:
-    if not (isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high):
-        limits = "" if math.isinf(low) else f" from {low:g}"
-        limits += "" if math.isinf(high) else f" to {high:g}"
-        raise InputError(f"{what} must be a finite number{limits}, not {value!r}.")
-    return float(value)
-
-
-def checked_scale(scale: object, what: str = "scale") -> float:
-    return checked_number(what, scale, 0, MAX_SCALE)
-
-
-def checked_integer(what: str, value: object, low: int, high: int) -> int:
-    if not (isinstance(value, Integral) and low <= int(value) <= high):
-        raise InputError(f"{what} must be a whole number from {low} to {high}, not {value!r}.")
-    return int(value)
 
 
 def _optional_count(what: str, value: object, high: int) -> int | None:

@@ -10,7 +10,8 @@ import numpy as np
 from choicepower.errors import InputError
 from choicepower.execution.chunks import stream
 from choicepower.execution.memory import about, require_memory
-from choicepower.inputs.setup import Setup, checked_integer, checked_values
+from choicepower.inputs.limits import checked_integer, checked_values
+from choicepower.inputs.setup import Setup
 from choicepower.interfaces.arrays import Arrays, Indices
 from choicepower.reading.parameter_tables import read_parameter_table
 from choicepower.reading.tables import TableSource

@@ -8,11 +8,12 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from choicepower.interfaces.arrays import Arrays, Floats, read_only
+from choicepower.interfaces.binary import Binary
 from choicepower.interfaces.categorical import Categorical
 from choicepower.interfaces.duals import SEED, Dual, joined
 from choicepower.interfaces.gaussian import Gaussian
 from choicepower.interfaces.model import Model
-from choicepower.interfaces.response import Binary, Response
+from choicepower.interfaces.response import Response
 
 Returns: TypeAlias = Literal["log-odds", "utilities", "gaussian"]
 

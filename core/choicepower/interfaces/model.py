@@ -10,8 +10,9 @@ import numpy as np
 
 from choicepower.errors import InputError
 from choicepower.interfaces.arrays import Arrays, Floats
+from choicepower.interfaces.binary import Binary
 from choicepower.interfaces.problems import KindSource
-from choicepower.interfaces.response import Binary, Response
+from choicepower.interfaces.response import Response
 
 
 @dataclass(frozen=True)

@@ -146,3 +146,10 @@ def problem_chunks(problems: int, rows: int) -> list[slice]:
 def predictors(model: Model, problems: Problems, rows: int) -> Iterator[Predictor]:
     for chunk in problem_chunks(len(problems), rows):
         yield Predictor.of(model, problems, chunk)
+
+
+def natural_table(model: Model, problems: Problems, values: Arrays) -> Floats:
+    """Of shape (*batch, problems, channels), without a floor."""
+    shape = np.broadcast_shapes(*(np.shape(value) for value in values.values()))
+    parts = [each.natural(values, 0) for each in predictors(model, problems, math.prod(shape))]
+    return np.concatenate(parts or [np.empty((*shape, 0, model.response.channels))], axis=-2)

@@ -78,11 +78,16 @@ class Data:
 def pairs(what: str, given: str | Sequence[str] | Mapping[Any, Any]) -> dict[Any, Any]:
     if isinstance(given, Mapping):
         return dict(given)
+    return named_values(what, items(given, r",(?=[^,]*=)"), empty=True)
+
+
+def named_values(what: str, written: Sequence[str], empty: bool = False) -> dict[str, str]:
+    """With `empty`, a name may have nothing after its equals sign."""
     found: dict[str, str] = {}
-    for item in items(given, r",(?=[^,]*=)"):
+    for item in written:
         key, equals, value = (part.strip() for part in item.partition("="))
-        if not (key and equals):
-            raise InputError(f"{what} takes NAME=VALUE, with commas between, not {item!r}.")
+        if not (key and equals and (value or empty)):
+            raise InputError(f"{what} takes NAME=VALUE, not {item!r}.")
         if found.setdefault(key, value) != value:
             raise InputError(f"{what} gives {key} twice. Keep one.")
     return found

@@ -19,7 +19,7 @@ from choicepower.reading.tables import Fault, Table, cell_text, refuse_if_large,
 from choicepower.reading.validation import raise_faults, to_numbers
 
 PEEKED = 1000
-MOST_BRANCHES = 100
+MAX_BRANCHES = 100
 SIMPLE_FORMULA = re.compile(r"(1\s*-|-)\s*(.+)|(.+?)\s*/\s*(100)")
 
 
@@ -123,7 +123,7 @@ class TableDraft:
         order = in_order(seen) if len(in_order(seen)) == len(seen) else seen
         place = pd.Index(order).get_indexer(pd.Index(labels))
         branch = pd.Series(0, labels.index).groupby([problem, place]).cumcount().to_numpy()
-        if len(order) > len(ascii_lowercase) or branch.max() >= MOST_BRANCHES:
+        if len(order) > len(ascii_lowercase) or branch.max() >= MAX_BRANCHES:
             raise InputError(
                 f"{self.table.source} is over the limit of 26 options and 100 branches."
             )

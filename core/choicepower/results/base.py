@@ -6,12 +6,13 @@ import json
 import math
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
+import pandera.pandas as pa
 from immutabledict import immutabledict
 from rich.console import Console, RenderableType
 
@@ -40,6 +41,15 @@ class Settings:
     cohort: int
     model_notes: tuple[str, ...]
     reading: tuple[str, ...]
+
+    @property
+    def form(self) -> str:
+        return ", ".join(f"{key}={value}" for key, value in self.option.items())
+
+    @property
+    def changed_priors(self) -> dict[str, str]:
+        """The alternative person's, where they differ."""
+        return {name: x for name, x in self.alt_prior.items() if x != self.prior[name]}
 
     @classmethod
     def of(cls, setup: Setup) -> Self:
@@ -112,6 +122,13 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(inner) for inner in value]
     return str(value)
+
+
+def validated(schema: pa.DataFrameSchema, rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
+    """A figure that is undefined in every row is still a column of numbers."""
+    table = pd.DataFrame(rows)
+    empty = [column for column in table if table[column].isna().all()]
+    return schema.validate(table.astype(dict.fromkeys(empty, float)))
 
 
 def scalars(figures: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from rich.console import RenderableType
 from choicepower.errors import InputError, unknown_name
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.box import Box
-from choicepower.results.base import Result, Settings
+from choicepower.results.base import Result, Settings, validated
 from choicepower.results.calibrated_groups import Account, CalibratedGroup, Difference
 from choicepower.results.calibration_text import describe_calibration
 from choicepower.results.method import Method
@@ -60,12 +60,11 @@ class Calibration(Result):
             return self._surface.copy()
         if by != "group":
             raise unknown_name("table", by, ("group", "surface"))
-        table = pd.DataFrame(
+        rows = (
             {"group": group, "model": model, "choices": self.groups[group].choices, **_row(account)}
             for group, model, account in self.accounts()
         )
-        empty = [column for column in table if table[column].isna().all()]
-        return CALIBRATION.validate(table.astype(dict.fromkeys(empty, float)))
+        return validated(CALIBRATION, rows)
 
     def plot(self, *panels: Panel) -> "Figure":
         """The paper's Figure 1, the likelihood surface, and a search's convergence: by default,

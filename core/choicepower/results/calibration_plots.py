@@ -14,7 +14,7 @@ from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.box import Box
 from choicepower.results.calibrated_groups import CalibratedGroup
 from choicepower.results.fit_plots import draw_convergence
-from choicepower.results.plots import COLOURS, plot_style
+from choicepower.results.style import COLOURS, plot_style
 
 if TYPE_CHECKING:
     from choicepower.results.calibration import Calibration

@@ -11,7 +11,7 @@ from rich.text import Text
 from choicepower.errors import unknown_name
 from choicepower.measures.confounding import Confounding
 from choicepower.results import text
-from choicepower.results.base import Result, Settings, plain
+from choicepower.results.base import Result, Settings, plain, validated
 from choicepower.results.parameters import ScreenedParameter, UnivariateFigures
 from choicepower_schemas.results import COMPARISON
 
@@ -51,9 +51,7 @@ class Comparison(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per set, point of the sweep and parameter."""
-        table = pd.DataFrame(self._rows())
-        numbers = [column for column in table if table[column].isna().all()]
-        return COMPARISON.validate(table.astype(dict.fromkeys(numbers, float)))
+        return validated(COMPARISON, self._rows())
 
     def plot(self, measure: Literal["mpd", "upd"] | None = None) -> "Figure":
         """In total above, per problem below. MPD for each swept value is the paper's Figure 1,

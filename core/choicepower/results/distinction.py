@@ -16,7 +16,7 @@ from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.problems import Problems
 from choicepower.measures import figures
 from choicepower.results import text
-from choicepower.results.base import Result, Settings, plain, scalars
+from choicepower.results.base import Result, Settings, plain, scalars, validated
 from choicepower_schemas.results import MODEL_PAIRS
 
 if TYPE_CHECKING:
@@ -108,12 +108,12 @@ class Distinction(Result):
             return pd.DataFrame(columns, index).reset_index()
         if by != "pair":
             raise unknown_name("table", by, ("pair", "problem"))
-        table = pd.DataFrame(
+        rows = (
             {"true": true, "other": other, **plain(pair)}
             for true, row in self.pairs.items()
             for other, pair in row.items()
         )
-        return MODEL_PAIRS.validate(table.astype(dict.fromkeys(table.columns[2:], float)))
+        return validated(MODEL_PAIRS, rows)
 
     def plot(self) -> "Figure":
         """The confusion matrix, and the divergences."""

@@ -12,7 +12,7 @@ from choicepower.errors import InputError
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.model import Model
 from choicepower.registry.options import options_of, written_name
-from choicepower.results.base import Result, Settings
+from choicepower.results.base import Result, Settings, validated
 from choicepower.results.fit_text import describe_fit
 from choicepower.results.fitted_units import FittedUnit, PopulationParameter
 from choicepower.results.method import Method
@@ -57,9 +57,7 @@ class Fit(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per participant. As a prior, this table gives the separate estimates."""
-        table = pd.DataFrame(_row(unit, self.rmse is not None) for unit in self.participants)
-        empty = [column for column in table if table[column].isna().all()]
-        return FIT.validate(table.astype(dict.fromkeys(empty, float)))
+        return validated(FIT, (_row(unit, self.rmse is not None) for unit in self.participants))
 
     def population_draws(self) -> pd.DataFrame:
         """People drawn from the hierarchical estimate of the population, which is made if need be.

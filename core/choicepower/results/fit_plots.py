@@ -1,10 +1,9 @@
 """The plots of fits and recovery studies."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
 from choicepower.interfaces.arrays import Floats
-from choicepower.results.plots import COLOURS, plot_style
+from choicepower.results.style import COLOURS, parameter_panels, plot_style
 
 if TYPE_CHECKING:
     from choicepower.results.fit import Fit
@@ -101,14 +100,6 @@ def draw_convergence(axes: Axes, trace: Floats) -> None:
     axes.set(xlabel="generation", ylabel="log-likelihood")
     axes.set_ylim(best[-1] - depth, best[-1] + depth / 20)
     axes.ticklabel_format(axis="y", useOffset=False)
-
-
-def parameter_panels(names: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:
-    rows = math.ceil(len(names) / 5)
-    columns = math.ceil(len(names) / rows)
-    figure = plt.figure(figsize=(max(3.1 * columns, 6), 0.7 + 2.9 * rows))
-    panels = [figure.add_subplot(rows, columns, k, title=name) for k, name in enumerate(names, 1)]
-    return figure, zip(names, panels, strict=True)
 
 
 def _say_why_empty(axes: Axes, reason: str) -> None:

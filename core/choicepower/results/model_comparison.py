@@ -15,7 +15,7 @@ from choicepower.errors import unknown_name
 from choicepower.fitting.model_recovery import wins
 from choicepower.interfaces.arrays import Floats
 from choicepower.results import text
-from choicepower.results.base import Result, Settings, plain, scalars
+from choicepower.results.base import Result, Settings, plain, scalars, validated
 from choicepower.results.fit import Fit
 from choicepower_schemas.results import MODEL_COMPARISON
 
@@ -96,8 +96,8 @@ class ModelComparison(Result):
     def to_frame(self, by: Literal["model", "participant"] = "model") -> pd.DataFrame:
         """One row per model, or per participant and model, with Akaike and Schwarz weights."""
         if by == "model":
-            table = pd.DataFrame({"model": k, **plain(x)} for k, x in self.models.items())
-            return MODEL_COMPARISON.validate(table.astype(dict.fromkeys(table.columns[1:], float)))
+            rows = ({"model": k, **plain(x)} for k, x in self.models.items())
+            return validated(MODEL_COMPARISON, rows)
         if by != "participant":
             raise unknown_name("table", by, ("model", "participant"))
         labels = [unit.participant for unit in self._fits[self.best].participants]

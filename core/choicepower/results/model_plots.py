@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from choicepower.results.plots import COLOURS, plot_style
+from choicepower.results.style import COLOURS, plot_style
 
 if TYPE_CHECKING:
     from choicepower.results.distinction import Distinction

@@ -1,8 +1,7 @@
-"""The plots of results. Imported on first use, since matplotlib is slow to load."""
+"""The plots of screens and comparisons."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,17 +9,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from choicepower.interfaces.arrays import Floats
 from choicepower.results import verdicts
+from choicepower.results.style import COLOURS, plot_style
 
 if TYPE_CHECKING:
     from choicepower.results.screening import Screening
 
-# Okabe and Ito's colours stay distinct under colour blindness.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 MARKERS = "os^Dv"
 VERDICT_COLOURS = {
     "very well": "#009E73",
@@ -29,19 +26,6 @@ VERDICT_COLOURS = {
     "not at all": "#999999",
     "fixed": "#DDDDDD",
 }
-
-
-@contextmanager
-def plot_style() -> Iterator[None]:
-    settings: Any = {
-        "axes.prop_cycle": cycler(color=COLOURS),
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "figure.constrained_layout.use": True,
-        "text.parse_math": False,  # A label with dollar signs stays text.
-    }
-    with plt.rc_context(settings):
-        yield
 
 
 @plot_style()

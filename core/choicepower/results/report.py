@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from rich.console import RenderableType
 
-from choicepower.execution.files import PLOT_SUFFIXES, atomically, checked_path
+from choicepower.execution.files import PAGE_SUFFIXES, PLOT_SUFFIXES, atomically, checked_path
 from choicepower.interfaces.problems import Problems
 from choicepower.results import screening_text, text
 from choicepower.results.base import Result
@@ -79,7 +79,7 @@ class Report(Result):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         page = self.to_html()
-        with atomically(checked_path(Path(path), (".html", ".htm"))) as unfinished:
+        with atomically(checked_path(Path(path), PAGE_SUFFIXES)) as unfinished:
             unfinished.write_text(page, encoding="utf-8")
 
     def save_assets(self, folder: str | os.PathLike[str]) -> None:

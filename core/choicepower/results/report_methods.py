@@ -16,9 +16,9 @@ def methods_paragraph(
     screening: Screening, recovery: Recovery, pruning: Pruning, citation: str
 ) -> str:
     settings, well = screening.settings, GRADES[-1]
-    form = ", ".join(f"{key}={value}" for key, value in settings.option.items())
+    form = settings.form
     about = "; ".join(filter(None, [citation, form]))
-    changed = {k: x for k, x in settings.alt_prior.items() if x != settings.prior[k]}
+    changed = settings.changed_priors
     priors, alternatives = (
         text.listed([f"{k} {x}" for k, x in each.items()], 99) for each in (settings.prior, changed)
     )

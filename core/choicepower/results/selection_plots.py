@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from choicepower.interfaces.arrays import Floats
-from choicepower.results.fit_plots import parameter_panels
-from choicepower.results.plots import COLOURS, plot_style
+from choicepower.results.style import COLOURS, parameter_panels, plot_style
 
 if TYPE_CHECKING:
     from choicepower.results.posterior import PersonPosterior

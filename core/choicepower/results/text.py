@@ -112,8 +112,8 @@ def footer(
 
 
 def _model_lines(settings: Settings) -> Iterator[str]:
-    form = ", ".join(f"{key}={value}" for key, value in settings.option.items())
-    changed = {k: x for k, x in settings.alt_prior.items() if x != settings.prior[k]}
+    form = settings.form
+    changed = settings.changed_priors
     yield f"Model {settings.model}" + (f" ({form})." if form else ".")
     for label, priors in (("Priors", settings.prior), ("Alternative priors", changed)):
         if priors:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from choicepower.errors import InputError, unknown_name
-from choicepower.inputs.setup import checked_number
+from choicepower.inputs.limits import checked_number
 from choicepower.interfaces.arrays import Arrays, Flags, Indices
 from choicepower.interfaces.problems import ProblemKind, Problems, distinct_rows
 from choicepower.selection.rules import Rules

@@ -11,6 +11,7 @@ from choicepower.inputs.population import Population
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
+from choicepower.interfaces.score import LOG_SCORE
 from choicepower.measures.predictor import Predictor
 
 KEPT_A_CHAIN, MOVES_BETWEEN = 4, 4
@@ -55,8 +56,9 @@ class Particles:
         statistics = response.statistics(np.array(answered.answers))
         powers = np.append(np.ones(len(statistics) - 1), answered.last_power)
         for points, chunk, natural in self.natural(answered.rows):
-            fits = np.einsum("pnc,nc->pn", natural, statistics[chunk].astype(natural.dtype))
-            sums[points] += (fits - response.log_normaliser(natural)) @ powers[chunk]
+            reward, cost = LOG_SCORE.terms(response, natural, exact=False)
+            fits = np.einsum("pnc,nc->pn", reward, statistics[chunk].astype(natural.dtype))
+            sums[points] += (fits - cost) @ powers[chunk]
         return sums
 
     def at(self, unit: Floats) -> "Particles":

@@ -11,11 +11,12 @@ import numpy as np
 from choicepower.errors import InputError, unknown_name
 from choicepower.execution.chunks import stream
 from choicepower.execution.points import spread_points
+from choicepower.inputs.limits import checked_integer, checked_number
 from choicepower.inputs.modelling import checked_by_parameter, modelled, weights_of
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.search import DEFAULT_LEVEL, checked_level
 from choicepower.inputs.sessions import SavedSession
-from choicepower.inputs.setup import ModelSource, checked_integer, checked_number
+from choicepower.inputs.setup import ModelSource
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.problems import distinct_rows
 from choicepower.registry.discovery import installed

@@ -1,22 +1,22 @@
-"""Arranging sets for an experiment: in blocks, equated with each other, and shuffled."""
+"""Arranging sets for an experiment: in blocks, or equated with each other."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
-import pandas as pd
 from immutabledict import immutabledict
 
 from choicepower.errors import InputError
 from choicepower.execution.chunks import stream
 from choicepower.execution.workers import start_workers
+from choicepower.inputs.limits import checked_integer
 from choicepower.inputs.modelling import Modelling
 from choicepower.inputs.problems import SetSource, resolve_problems
-from choicepower.inputs.setup import ModelSource, checked_integer
-from choicepower.interfaces.problems import KindSource, Problems
-from choicepower.reading.tables import MAX_ROWS, normal_name
-from choicepower.registry.discovery import installed
+from choicepower.inputs.rivals import told_apart
+from choicepower.inputs.setup import ModelSource
+from choicepower.interfaces.problems import Problems
+from choicepower.reading.tables import normal_name
 from choicepower.results.comparison import Comparison
 from choicepower.results.matching import Matching
 from choicepower.selection.matching import balanced_blocks, cut_down_to
@@ -49,7 +49,7 @@ def split(
     count = checked_integer("blocks", blocks, 2, max(min(len(whole), MAX_BLOCKS), 2))
     if len(whole) < count:
         raise InputError(f"{whole.name} has only one problem, so it cannot be split.")
-    _require_unused(whole, BLOCK)
+    require_unused(whole, BLOCK)
     with start_workers(brief.setup.jobs, settings.get("progress", False)) as workers:
         evidence = (
             sized_for(brief.panel(whole, workers), whole, most=SPLIT_DRAWS).judges[0].evidence
@@ -84,9 +84,7 @@ def equate(
     """
     brief = Brief.of(model, settings, criterion, {on: 1})
     sets = [resolve_problems(source, brief.setup.described_kind) for source in (first, second)]
-    labels = [
-        x.name if sets[0].name != sets[1].name else f"{x.name} #{k}" for k, x in enumerate(sets, 1)
-    ]
+    labels = told_apart([each.name for each in sets])
     with start_workers(brief.setup.jobs, settings.get("progress", False)) as workers:
         evidence = brief.panel(sets[0], workers).judges[0].evidence.weighing_only(on)
         panel = sized_for(Panel([Judge(brief.criterion, evidence)]), max(sets, key=len))
@@ -111,46 +109,11 @@ def equate(
     )
 
 
-def shuffle(
-    problems: SetSource,
-    *,
-    model: ModelSource | None = None,
-    people: int | None = None,
-    seed: int = 0,
-    kind: KindSource | None = None,
-) -> pd.DataFrame:
-    """The set in a random order, with each option on each side equally often.
-
-    Blocks stay together, and in order. The column `sides` gives the original letters of the options
-    as they now stand, so `BA` is a swapped problem. With `people`, each gets an order of their own.
-    A `model` or `kind` is needed only for a kind of problem that is not installed.
-    """
-    whole = resolve_problems(problems, installed().models.create(model).kind if model else kind)
-    size, options = len(whole), whole.kind.option_count(whole.arrays)
-    count = 1 if people is None else checked_integer("people", people, 1, MAX_ROWS // size)
-    rng = stream(checked_integer("seed", seed, 0, 2**64), "shuffle")
-    _require_unused(whole, "sides", *["participant", "trial"] * (people is not None))
-    block = next(
-        (x for name, x in whole.extras.items() if normal_name(name) == BLOCK), np.zeros(size)
-    )
-    rows = np.argsort(pd.factorize(block)[0] + rng.random((count, size)), axis=1).ravel()
-    turns = rng.permuted(np.arange(size) + rng.integers(options, size=(count, 1)), axis=1).ravel()
-    order = (turns[:, None] + np.arange(options)) % options
-    shown = whole.take(rows)
-    table = replace(shown, arrays=whole.kind.with_options_in(shown.arrays, order)).to_frame()
-    table["sides"] = (order + ord("A")).astype(np.uint8).view(f"S{options}").ravel().astype(str)
-    if people is not None:
-        table.insert(0, "participant", np.arange(count).repeat(size) + 1)
-        table.insert(1, "trial", np.tile(np.arange(size), count) + 1)
-    table.attrs["reading"] = whole.reading
-    return table
-
-
 def _compared(sets: Mapping[str, Problems], brief: Brief, settings: Modelling) -> Comparison:
     remarks = tuple(note.strip() for note in notes.on_priors(brief.setup, ""))
     return replace(compare(sets, brief.setup.model, **settings), notes=remarks)
 
 
-def _require_unused(problems: Problems, *columns: str) -> None:
+def require_unused(problems: Problems, *columns: str) -> None:
     for column in set(columns) & set(map(normal_name, problems.extras)):
         raise InputError(f"{problems.name} already has a column {column}. Rename or remove it.")

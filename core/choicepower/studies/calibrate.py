@@ -10,9 +10,10 @@ from choicepower.errors import InputError
 from choicepower.execution.workers import start_workers
 from choicepower.inputs.choices import ChoiceSource, column_names, read_for
 from choicepower.inputs.grouping import make_grouping
+from choicepower.inputs.limits import checked_integer
 from choicepower.inputs.problems import SetSource
 from choicepower.inputs.search import DEFAULT_LEVEL, Bounds, EstimatorSource, checked_level
-from choicepower.inputs.setup import ModelSource, Setup, checked_integer, make_setup
+from choicepower.inputs.setup import ModelSource, Setup, make_setup
 from choicepower.inputs.true_problems import true_options
 from choicepower.interfaces.estimator import Estimator
 from choicepower.registry.discovery import installed

@@ -55,7 +55,7 @@ class Calibrator:
         search, rows = make_search(setup, self.data.problems, bounds, ()), self.grouping.rows
         job = FitJob.of(search, self.data, self.grouping.unit, rows, self.level, setup.seed)
         job = job.with_runs(runs) if runs else job
-        found, goodness = job.run(estimator, 0, self.workers)
+        found, goodness = job.run(estimator, self.workers)
         units = fitted_units(self.grouping.labels, job, found, goodness)
         figures = [
             {k: _figures(x, unit.intervals[k], unit.flags[k]) for k, x in unit.estimates.items()}
@@ -115,7 +115,7 @@ class Calibrator:
 
     def _ratios(self, job: FitJob, form: RatioForm, found: Estimated) -> list[dict[str, Any]]:
         profiler = installed().estimators.create(PROFILER)
-        profiled, _ = replace(job, search=form.search()).run(profiler, 0, self.workers)
+        profiled, _ = replace(job, search=form.search()).run(profiler, self.workers)
         pair = [list(job.search.box.ranges).index(name) for name in (form.top, form.bottom)]
         values, ratios = job.search.named(found.values), []
         for unit, value in enumerate((values[form.top] / values[form.bottom]).tolist()):

@@ -9,16 +9,11 @@ from immutabledict import immutabledict
 
 from choicepower.errors import InputError
 from choicepower.execution.workers import Workers, start_workers
+from choicepower.inputs.limits import checked_scale, checked_values
 from choicepower.inputs.problems import SetSource, resolve_problems
+from choicepower.inputs.rivals import told_apart
 from choicepower.inputs.sampling import SamplerSource
-from choicepower.inputs.setup import (
-    DEFAULT_FLOOR,
-    ModelSource,
-    Setup,
-    checked_scale,
-    checked_values,
-    make_setup,
-)
+from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, make_setup
 from choicepower.interfaces.problems import ProblemKind, Problems
 from choicepower.measures.discrimination import discriminate, in_total, parameter_request
 from choicepower.measures.experiment import Experiment
@@ -108,13 +103,8 @@ def _named(
     if not isinstance(sets, list | tuple) or not sets:
         raise InputError("compare takes a list of sets, or a mapping from labels to sets.")
     named = [resolve_problems(source, kind) for source in sets]
-    names = [problems.name for problems in named]
-    return [
-        replace(problems, name=f"{problems.name} #{place}")
-        if names.count(problems.name) > 1
-        else problems
-        for place, problems in enumerate(named, 1)
-    ]
+    names = told_apart([problems.name for problems in named])
+    return [replace(problems, name=name) for problems, name in zip(named, names, strict=True)]
 
 
 def _equating_factor(problems: Problems, equate: float | None) -> float:

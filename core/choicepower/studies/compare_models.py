@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from choicepower.errors import InputError
+from choicepower.execution.workers import start_workers
 from choicepower.inputs.choices import ChoiceSource, read_for
 from choicepower.inputs.rivals import Rivals, labels_of, listed_rivals, require_same_answers
 from choicepower.inputs.search import DEFAULT_LEVEL, EstimatorSource
@@ -43,10 +44,11 @@ def compare_models(
     kinds = {setup.kind.name: setup for setup in setups}
     data = {name: read_for(setup, choices, unsampled) for name, setup in kinds.items()}
     fits = {}
-    for label, setup, own in zip(labels_of(models, setups), setups, bounds, strict=True):
-        answers = data[setup.kind.name]
-        columns, suited = unit_columns(answers, by, pooled), setup.suited_to(answers.problems)
-        fits[label] = fit_choices(
-            answers, columns, method, own, DEFAULT_LEVEL, progress, suited, folds
-        )
+    with start_workers(setups[0].jobs, progress) as workers:
+        for label, setup, own in zip(labels_of(models, setups), setups, bounds, strict=True):
+            answers = data[setup.kind.name]
+            columns, suited = unit_columns(answers, by, pooled), setup.suited_to(answers.problems)
+            fits[label] = fit_choices(
+                answers, columns, method, own, DEFAULT_LEVEL, workers, progress, suited
+            )(folds)
     return ModelComparison.of(fits)

@@ -10,10 +10,11 @@ from immutabledict import immutabledict
 from choicepower.errors import InputError
 from choicepower.execution.chunks import stream
 from choicepower.execution.workers import Workers, start_workers
+from choicepower.inputs.limits import checked_integer, checked_number
 from choicepower.inputs.modelling import Modelling
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.rivals import Rival
-from choicepower.inputs.setup import ModelSource, checked_integer, checked_number
+from choicepower.inputs.setup import ModelSource
 from choicepower.interfaces.problems import Problems
 from choicepower.registry.options import configure, options_of
 from choicepower.results.selection import Design

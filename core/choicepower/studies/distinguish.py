@@ -8,8 +8,10 @@ from choicepower.execution.chunks import stream
 from choicepower.execution.cluster import Scheduler
 from choicepower.execution.workers import Workers, start_workers
 from choicepower.fitting.model_recovery import contest
+from choicepower.inputs.limits import checked_integer, checked_scale
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.rivals import (
+    RIVAL_KEYS,
     Rivals,
     labels_of,
     listed_rivals,
@@ -18,13 +20,7 @@ from choicepower.inputs.rivals import (
 )
 from choicepower.inputs.sampling import SamplerSource
 from choicepower.inputs.search import Bounds, Search, make_search
-from choicepower.inputs.setup import (
-    DEFAULT_FLOOR,
-    Setup,
-    checked_integer,
-    checked_scale,
-    make_setup,
-)
+from choicepower.inputs.setup import DEFAULT_FLOOR, Setup, make_setup
 from choicepower.inputs.truths import Truths
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.between_models import expected_divergences
@@ -35,7 +31,7 @@ from choicepower.results.distinction import Distinction
 from choicepower.studies import notes
 from choicepower.studies.resuming import CheckpointFile, checkpoint_of
 
-Selector: TypeAlias = Literal["bic", "aic"]
+InformationCriterion: TypeAlias = Literal["bic", "aic"]
 
 PEOPLE = 200
 MAX_ANSWERS = 10_000_000
@@ -46,7 +42,7 @@ def distinguish(
     models: Rivals,
     *,
     people: int = PEOPLE,
-    select: Selector = "bic",
+    select: InformationCriterion = "bic",
     scale: float = 1.0,
     samples: object = None,
     sampler: SamplerSource = None,
@@ -69,14 +65,14 @@ def distinguish(
 
     See `screen` for the other arguments.
     """
-    rivals = listed_rivals(models, ("model", "option", "prior", "fix", "bounds"))
+    rivals = listed_rivals(models, (*RIVAL_KEYS, "bounds"))
     bounds = [rival.pop("bounds", None) for rival in rivals]
     setups = [
         make_setup(**rival, floor=floor, seed=seed, jobs=jobs).sampled(samples, sampler, cohort)
         for rival in rivals
     ]
-    if select not in get_args(Selector):
-        raise unknown_name("value of select", select, get_args(Selector))
+    if select not in get_args(InformationCriterion):
+        raise unknown_name("value of select", select, get_args(InformationCriterion))
     given = resolve_problems(problems, on_one_kind(setups)[0].described_kind)
     named = dict(zip(labels_of(models, setups), setups, strict=True))
     scale = checked_scale(scale)
@@ -98,7 +94,7 @@ def distinction(
     bounds: Sequence[Bounds | None],
     scale: float,
     people: int,
-    select: Selector,
+    select: InformationCriterion,
     workers: Workers,
     *,
     with_closest: bool = True,

@@ -9,10 +9,11 @@ import numpy as np
 from choicepower.errors import InputError
 from choicepower.execution.chunks import stream
 from choicepower.execution.workers import start_workers
+from choicepower.inputs.limits import checked_scale
 from choicepower.inputs.population import Population
 from choicepower.inputs.problems import SetSource
 from choicepower.inputs.sampling import SamplerSource
-from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, checked_scale, make_setup
+from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, make_setup
 from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.discrimination import Discrimination, discriminate

@@ -1,7 +1,7 @@
 """Estimating a model's parameters from participants' choices."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,10 +10,11 @@ import pandas as pd
 from immutabledict import immutabledict
 
 from choicepower.errors import InputError
-from choicepower.execution.workers import start_workers
+from choicepower.execution.workers import Workers, start_workers
 from choicepower.fitting.estimation import Estimated
 from choicepower.fitting.fits import FitJob
 from choicepower.inputs.choices import Choices, ChoiceSource, column_names, read_for
+from choicepower.inputs.limits import checked_integer
 from choicepower.inputs.search import (
     DEFAULT_LEVEL,
     Bounds,
@@ -21,7 +22,7 @@ from choicepower.inputs.search import (
     checked_level,
     make_search,
 )
-from choicepower.inputs.setup import ModelSource, Setup, checked_integer, make_setup
+from choicepower.inputs.setup import ModelSource, Setup, make_setup
 from choicepower.interfaces.estimator import Estimator
 from choicepower.registry.discovery import installed
 from choicepower.results.base import scalars
@@ -77,16 +78,17 @@ def fit(
     data = read_for(setup, choices, unsampled)
     setup = setup.suited_to(data.problems)
     columns = unit_columns(data, by, pooled)
-    run = partial(fit_choices, data, columns, method, bounds, level, progress)
-    result, richer_form = run(setup, folds), setup.model.comparisons.richer
-    if richer_form and method.maximises_likelihood:
+    with start_workers(setup.jobs, progress) as workers:
+        run = partial(fit_choices, data, columns, method, bounds, level, workers, progress)
+        result, richer_form = run(setup)(folds), setup.model.comparisons.richer
+        if not (richer_form and method.maximises_likelihood):
+            return result
         other = richer.setup_for(richer_form, setup)
-        beside, added = run(other, 0), richer.added_parameters(other, setup)
+        beside, added = run(other), richer.added_parameters(other, setup)
         chance = data.chance_log_likelihood(slice(None))
-        if found := richer.shortcomings(_support(result), _support(beside), chance, added):
-            beside = run(other, folds) if folds else beside
+        if found := richer.shortcomings(_support(result), _support(beside(0)), chance, added):
             remark = f"The log-likelihood {' and '.join(found)}. {richer.advice(setup, added)}"
-            return replace(result, richer=beside, notes=(remark, *result.notes))
+            return replace(result, richer=beside(folds), notes=(remark, *result.notes))
     return result
 
 
@@ -108,44 +110,50 @@ def fit_choices(
     method: Estimator,
     bounds: Bounds | None,
     level: float,
+    workers: Workers,
     progress: bool,
     setup: Setup,
-    folds: int,
-) -> Fit:
+) -> Callable[[int], Fit]:
+    """Fits at once. What it returns cross-validates with so many folds, and gives the result."""
     labels, unit = data.groups(columns)
     search = make_search(setup, data.problems, bounds, setup.given)
     job = FitJob.of(search, data, unit, np.arange(len(unit)), level, setup.seed)
-    with start_workers(setup.jobs, progress) as workers:
-        found, goodness = job.run(method, folds, workers)
-    participants = fitted_units(labels, job, found, goodness)
-    answers = np.bincount(unit, data.counts).astype(float)
-    totals = scalars(
-        {
-            name: np.array([getattr(each, name) for each in participants], float).sum()
-            for name in ("deviance", "aic", "bic")
-        }
-    )
-    return Fit(
-        data=data.problems.name,
-        credit=data.problems.credit,
-        by=tuple(columns),
-        problems=len(data.problems),
-        choices=round(answers.sum()),
-        missed=sum(each.missed for each in participants),
-        unsampled=int(data.with_unsampled().sum()),
-        **totals,
-        **accuracies(goodness, answers, slice(None), setup.model.response.is_choice),
-        folds=folds,
-        participants=participants,
-        population=immutabledict(population_summary(list(search.box.ranges), found, level)),
-        method=Method.of(method, search, level),
-        notes=tuple(_notes(method, data, columns)),
-        settings=fitting_settings(setup, search),
-        richer=None,
-        _trace=found.trace,
-        _model=setup.model,
-        _draws=partial(_population_draws, job, found, setup.jobs, progress),
-    )
+    found, in_sample = job.run(method, workers)
+
+    def with_folds(folds: int) -> Fit:
+        held_out = job.held_out(method, folds, workers) if folds else None
+        goodness = in_sample._replace(held_out=held_out)
+        participants = fitted_units(labels, job, found, goodness)
+        answers = np.bincount(unit, data.counts).astype(float)
+        totals = scalars(
+            {
+                name: np.array([getattr(each, name) for each in participants], float).sum()
+                for name in ("deviance", "aic", "bic")
+            }
+        )
+        return Fit(
+            data=data.problems.name,
+            credit=data.problems.credit,
+            by=tuple(columns),
+            problems=len(data.problems),
+            choices=round(answers.sum()),
+            missed=sum(each.missed for each in participants),
+            unsampled=int(data.with_unsampled().sum()),
+            **totals,
+            **accuracies(goodness, answers, slice(None), setup.model.response.is_choice),
+            folds=folds,
+            participants=participants,
+            population=immutabledict(population_summary(list(search.box.ranges), found, level)),
+            method=Method.of(method, search, level),
+            notes=tuple(_notes(method, data, columns)),
+            settings=fitting_settings(setup, search),
+            richer=None,
+            _trace=found.trace,
+            _model=setup.model,
+            _draws=partial(_population_draws, job, found, setup.jobs, progress),
+        )
+
+    return with_folds
 
 
 def unit_columns(data: Choices, by: str | Sequence[str] | None, pooled: bool) -> list[str]:
@@ -190,7 +198,7 @@ def _population_draws(
 ) -> pd.DataFrame:
     if found.population is None:
         with start_workers(jobs, progress) as workers:
-            found, _ = job.run(installed().estimators.create(POPULATION_ESTIMATOR), 0, workers)
+            found, _ = job.run(installed().estimators.create(POPULATION_ESTIMATOR), workers)
     assert found.population is not None
     people = found.population[:, :PEOPLE_A_POPULATION].reshape(-1, len(job.search.box))
     columns = zip(job.search.box.ranges, people.T, np.all(found.hidden, axis=0), strict=True)

@@ -13,10 +13,11 @@ from choicepower.execution.chunks import stream
 from choicepower.execution.cluster import Scheduler
 from choicepower.execution.workers import start_workers
 from choicepower.fitting.power import power_curve
+from choicepower.inputs.limits import checked_integer, checked_number
 from choicepower.inputs.modelling import Modelling
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.search import DEFAULT_LEVEL, Bounds, EstimatorSource, make_search
-from choicepower.inputs.setup import ModelSource, Setup, checked_integer, checked_number
+from choicepower.inputs.setup import ModelSource, Setup
 from choicepower.inputs.truths import make_truths
 from choicepower.measures.experiment import Experiment
 from choicepower.registry.discovery import installed

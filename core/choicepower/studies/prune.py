@@ -8,10 +8,11 @@ from immutabledict import immutabledict
 
 from choicepower.errors import InputError
 from choicepower.execution.workers import start_workers
+from choicepower.inputs.limits import checked_integer, checked_number
 from choicepower.inputs.modelling import Modelling, checked_by_parameter
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.rivals import Rival
-from choicepower.inputs.setup import ModelSource, checked_integer, checked_number
+from choicepower.inputs.setup import ModelSource
 from choicepower.interfaces.arrays import Indices
 from choicepower.results.selection import Pruning
 from choicepower.selection.ranking import Ranking

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from choicepower.inputs.limits import checked_integer
 from choicepower.inputs.modelling import Modelling, modelled
 from choicepower.inputs.problems import SetSource, resolve_problems
-from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, checked_integer
+from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource
 from choicepower.results.report import Report
 from choicepower.studies.prune import prune
 from choicepower.studies.recover import MAX_FITS
@@ -25,6 +26,7 @@ def report(
     alt_prior: object = None,
     delta: Mapping[str, float] | None = None,
     floor: float = DEFAULT_FLOOR,
+    resolution: int | None = None,
     **settings: Unpack[Modelling],
 ) -> Report:
     """Screen a set, check it by a recovery study, and suggest a pruning. `save` writes the page.
@@ -41,7 +43,9 @@ def report(
     if people is None:
         people = max(usual_people(whole, setup), FEWEST_PEOPLE)
     people = checked_integer("people", people, 2, MAX_FITS)
-    screening = screen(whole, alt_prior=alt_prior, delta=delta, floor=floor, **shared)
+    screening = screen(
+        whole, alt_prior=alt_prior, delta=delta, floor=floor, resolution=resolution, **shared
+    )
     share = KEPT_SHARE if keep is None else None
     pruning = prune(whole, keep=keep, target_share=share, people=people, **shared)
     meanings = {name: each.meaning for name, each in setup.parameters.items()}

@@ -9,9 +9,10 @@ from immutabledict import immutabledict
 
 from choicepower.execution.cluster import Scheduler
 from choicepower.execution.workers import Workers, start_workers
+from choicepower.inputs.limits import checked_scale
 from choicepower.inputs.problems import SetSource
 from choicepower.inputs.sampling import SamplerSource
-from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, checked_scale, make_setup
+from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource, Setup, make_setup
 from choicepower.measures import figures
 from choicepower.measures.discrimination import (
     Discrimination,
@@ -80,9 +81,9 @@ def screen(
         resolution: 1 to 5; each step takes four times the work. By default it rises until the
             totals are precise.
         seed: Fixes every random number, for any number of jobs.
-        jobs: Threads; by default, one per core.
+        jobs: How many cores to use; by default all.
         progress: Show progress bars on long work.
-        scheduler: A Dask client, or a scheduler's address, to run on in place of threads.
+        scheduler: A Dask client, or a scheduler's address, to run on in place of this machine.
         checkpoint: A file that keeps finished work. The same call goes on from it.
     """
     setup = make_setup(model, option, prior, alt_prior, fix, floor, seed, resolution, jobs)

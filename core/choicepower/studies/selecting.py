@@ -10,15 +10,11 @@ from immutabledict import immutabledict
 from choicepower.errors import InputError, unknown_name
 from choicepower.execution.memory import about
 from choicepower.execution.workers import Workers
-from choicepower.inputs.modelling import (
-    Modelling,
-    checked_by_parameter,
-    modelled,
-    rival_setups,
-)
-from choicepower.inputs.rivals import Rival, labels_of, require_same_answers
+from choicepower.inputs.limits import checked_integer
+from choicepower.inputs.modelling import Modelling, checked_by_parameter, modelled
+from choicepower.inputs.rivals import Rival, labels_of, require_same_answers, rival_setups
 from choicepower.inputs.search import DEFAULT_LEVEL
-from choicepower.inputs.setup import ModelSource, Setup, checked_integer
+from choicepower.inputs.setup import ModelSource, Setup
 from choicepower.inputs.truths import make_truths
 from choicepower.interfaces.criterion import Criterion
 from choicepower.interfaces.problems import Problems

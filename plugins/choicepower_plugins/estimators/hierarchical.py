@@ -16,7 +16,7 @@ import choicepower as cp
 from choicepower_plugins.estimators.population_chains import PopulationChains
 from choicepower_plugins.estimators.samples import expit, summarise
 
-FEWEST_UNITS, MOST_UNITS = 3, 20_000
+MIN_UNITS, MAX_UNITS = 3, 20_000
 KEPT, MOST_KEPT = 500, 1e7
 DOUBLINGS = 4
 MOST_WORK = 1e6
@@ -50,9 +50,9 @@ class Hierarchical(cp.Estimator):
         self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator
     ) -> cp.Estimates:
         units, box = likelihood.units, likelihood.box
-        if not FEWEST_UNITS <= units <= MOST_UNITS:
+        if not MIN_UNITS <= units <= MAX_UNITS:
             raise cp.InputError(
-                f"A population is estimated from {FEWEST_UNITS} to {MOST_UNITS:,} people, "
+                f"A population is estimated from {MIN_UNITS} to {MAX_UNITS:,} people, "
                 f"not {units:,}. Use another estimator."
             )
         chains = PopulationChains(likelihood, 4 if units <= 250 else 2, rng)

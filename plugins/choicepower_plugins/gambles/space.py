@@ -132,8 +132,7 @@ class GambleSpace(cp.ProblemSpace):
         """In steps."""
         if not self.outcomes:
             raise cp.InputError("Give the range of outcomes, as --outcomes=-100:100, or a pool.")
-        low = math.ceil(self.outcomes[0] / self._step - 1e-9)
-        high, branches = math.floor(self.outcomes[1] / self._step + 1e-9), self.branches or 2
+        (low, high), branches = cp.Span(*self.outcomes, self._step).in_steps, self.branches or 2
         if (most := max(min(high - low + 1, self._parts), 0)) < branches:
             raise cp.InputError(
                 f"With these steps an option can have at most {most} "

@@ -1,15 +1,22 @@
+import inspect
 import json
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
+from typer.main import get_command
 
 import choicepower as cp
+from choicepower.cli.app import app
+from choicepower.inputs.modelling import Modelling
+from choicepower.results import screening
+from choicepower_plugins.gambles.space import GambleSpace
 from support.builders import HEADER
 
 
-def test_json_equals_the_librarys_result(run):
+def test_json_equals_the_librarys_result(run, monkeypatch):
+    monkeypatch.setattr(screening, "PROBLEMS_A_PART", 4)
     code, out = run(
         "screen hertwig-2004 --json --option weighting=linear --option lapse=true --scale 1/4 "
         "--prior 'alpha=beta(2, 2)' --alt-prior lambda=1:2 --fix lapse=0.1 --delta alpha=0.2 "
@@ -36,6 +43,40 @@ def test_the_defaults_are_the_librarys(run):
     compared = cp.compare(["gachter-2007"], equate=9, scale=[0, 0.5, 1], sweep={"epsilon": [1, 2]})
     line = "compare gachter-2007 --equate 9 --scale 0:1:3 --sweep epsilon=1,2 --json"
     assert json.loads(run(line)[1]) == compared.to_dict()
+
+
+OF_THE_COMMAND_LINE = {"json", "out", "per_problem", "measure", "assets"}
+OF_A_FILE = set(inspect.signature(cp.Data).parameters)
+
+
+@pytest.mark.parametrize("name", sorted(get_command(app).commands.keys() - {"check", "sets"}))
+def test_a_flag_has_the_name_and_default_of_its_keyword(name):
+    keywords = dict(inspect.signature(getattr(cp, name.replace("-", "_"))).parameters)
+    if keywords.pop("settings", None):
+        screens = inspect.signature(cp.screen).parameters
+        keywords |= {key: screens[key] for key in Modelling.__optional_keys__}
+    if name == "design":
+        keywords |= inspect.signature(GambleSpace).parameters
+    if "models" in keywords:
+        keywords["model"] = keywords["models"]
+    flags = {x.name: x for x in get_command(app).commands[name].params if x.opts[0][0] == "-"}
+    assert "json" in flags
+    for key in flags.keys() - OF_THE_COMMAND_LINE - OF_A_FILE:
+        if not (key.startswith(("plot", "save_")) or flags[key].required):
+            default = float(flags[key].default) if key == "scale" else flags[key].default
+            assert default == (None if keywords[key].default == () else keywords[key].default), key
+
+
+def test_a_long_listing_gives_the_best_and_a_huge_dictionary_is_refused(monkeypatch):
+    result = cp.screen("gachter-2007", "eu")
+    monkeypatch.setattr(screening, "MOST_PRINTED", 3)
+    monkeypatch.setattr(screening, "BEST_PRINTED", 2)
+    monkeypatch.setattr(screening, "BYTES_A_RECORD", 2**50)
+    table, _ = result.problem_listing().renderables
+    best = result.to_frame("problem").drop_duplicates("problem").nlargest(2, "mpd")["problem"]
+    assert [cell.plain for cell in table.renderable.columns[0].cells] == list(best)
+    with pytest.raises(cp.InputError, match="GiB of memory"):
+        result.to_dict()
 
 
 def test_a_file_a_pilot_table_and_a_plot(run, saved, tmp_path):
@@ -65,6 +106,7 @@ def test_a_failed_plot_leaves_the_old_file(run, saved, monkeypatch):
 def test_sets_lists_every_name(run):
     out = run("sets")[1]
     assert all(name in out for name in cp.datasets.available())
+    assert json.loads(run("sets --json")[1]) == cp.datasets.available()
 
 
 @pytest.mark.parametrize(
@@ -84,6 +126,10 @@ def test_sets_lists_every_name(run):
         ("screen hertwig-2004 --fix alpha=1 --fix alpha=2", "gives alpha twice"),
         ("screen hertwig-2004 --plot p.txt", "End its name in .png"),
         ("screen hertwig-2004 --plot no/p.png", "does not exist"),
+        ("screen hertwig-2004 --checkpoint a.csv --out a.csv", "already an input or an output"),
+        ("report hertwig-2004 --alt-prior d/kept.csv --assets d", "already an input or an output"),
+        ("prune hertwig-2004 --balance 'eu; a.csv' --out a.csv", "already an input or an output"),
+        ("calibrate log.csv --problems a.csv --out a.csv", "already an input or an output"),
         ("compare hertwig-2004 --scale 0:1", "LOW:HIGH:COUNT"),
     ],
 )

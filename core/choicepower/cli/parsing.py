@@ -1,0 +1,67 @@
+"""A flag's text as the library's keyword argument."""
+
+from typing import Any
+
+from choicepower.errors import InputError
+from choicepower.reading.data import named_values
+
+MAX_VALUES = 10_000
+
+
+def pairs(flag: str, written: list[str] | None) -> dict[str, str]:
+    return named_values(flag, written or [])
+
+
+def numbers(flag: str, written: list[str] | None) -> dict[str, float]:
+    return {name: number(f"{flag} {name}", value) for name, value in pairs(flag, written).items()}
+
+
+def sweeps(flag: str, written: list[str] | None) -> dict[str, list[float]]:
+    return {name: values(f"{flag} {name}", text) for name, text in pairs(flag, written).items()}
+
+
+def priors(flag: str, written: list[str] | None) -> list[object]:
+    """Files first, so that a named prior replaces a file's column."""
+    named = [item for item in written or [] if "=" in item]
+    return [*(item for item in written or [] if "=" not in item), pairs(flag, named)]
+
+
+def rivals(flag: str, written: list[str] | None) -> list[dict[str, Any]]:
+    parts = map(rival_parts, written or [])
+    return [{"model": model, "prior": priors(flag, given)} for model, *given in parts]
+
+
+def rival_parts(written: str) -> list[str]:
+    model, *more = (part.strip() for part in written.split(";"))
+    return [model, *filter(None, more)]
+
+
+def limited_models(flag: str, written: list[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "model": model,
+            "fix": numbers(flag, [limit for limit in limits if ":" not in limit]),
+            "bounds": pairs(flag, [limit for limit in limits if ":" in limit]),
+        }
+        for model, *limits in map(rival_parts, written)
+    ]
+
+
+def number(flag: str, written: str) -> float:
+    """A decimal, or a fraction such as 1/40."""
+    top, _, bottom = written.partition("/")
+    try:
+        return float(top) / float(bottom or 1)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{flag} takes a number, not {written!r}.") from None
+
+
+def values(flag: str, written: str) -> list[float]:
+    """A list such as 0.5,1,2, or LOW:HIGH:COUNT for evenly spaced values."""
+    if ":" not in written:
+        return [number(flag, value) for value in written.split(",")]
+    *ends, count = written.split(":")
+    if len(ends) != 2 or not count.isdecimal() or not 2 <= int(count) <= MAX_VALUES:
+        raise InputError(f"{flag} takes A,B,C or LOW:HIGH:COUNT (2 to {MAX_VALUES:,} values).")
+    low, high = (number(flag, end) for end in ends)
+    return [low + (high - low) * step / (int(count) - 1) for step in range(int(count))]
