@@ -61,13 +61,20 @@ class DoubleSum:
     """Every true person against every alternative one, for every subset."""
 
     def __init__(self, problems, true, alternative, free):
-        self.problems, self.free = problems, free
+        self.problems, self.free, self._known = problems, free, {}
         self.true = {name: values[:, None] for name, values in true[0].items()}
         self.alternative = {name: values[None, :] for name, values in alternative[0].items()}
         self.weights = np.outer(true[1], alternative[1])[..., None]
         self.p = chance_of_a(problems, self.true)
 
     def expected(self, subset, moved=(), symmetrised=False):
+        if moved:
+            return self._summed(subset, moved, symmetrised)
+        if (key := (frozenset(subset), symmetrised)) not in self._known:
+            self._known[key] = self._summed(subset, moved, symmetrised)
+        return self._known[key]
+
+    def _summed(self, subset, moved, symmetrised):
         other = {**self.true, **{name: self.alternative[name] for name in subset}, **dict(moved)}
         q = chance_of_a(self.problems, other)
         bits = (kl_bits(self.p, q) + kl_bits(q, self.p)) / 2 if symmetrised else kl_bits(self.p, q)

@@ -31,6 +31,10 @@ class Block:
     def weighted(self, weights: Floats) -> Self:
         return replace(self, totals=self.totals * weights[..., None], counts=self.counts * weights)
 
+    def repeated(self, copies: int) -> "Block":
+        totals, counts = (x.repeat(copies, 0) for x in (self.totals, self.counts))
+        return Block(self.units.repeat(copies), self.problems, totals, counts)
+
 
 def largest_block(problems: int, batch: int | None) -> int:
     return max(1, min(batch or MOST_CELLS, MOST_CELLS // problems))

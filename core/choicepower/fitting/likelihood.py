@@ -83,8 +83,9 @@ class BlockLikelihood:
     def track(self, label: str, steps: int) -> Iterator[int]:
         return self.tracker(label, steps)
 
-    def resampled(self, rng: np.random.Generator) -> Self:
-        blocks = [block.weighted(rng.exponential(size=block.counts.shape)) for block in self.blocks]
+    def resampled(self, rng: np.random.Generator, copies: int = 1) -> Self:
+        copied = [block.repeated(copies) for block in self.blocks]
+        blocks = [block.weighted(rng.exponential(size=block.counts.shape)) for block in copied]
         return replace(self, blocks=blocks)
 
     def crossed(self, points: Floats, score: Score = LOG_SCORE, *, rough: bool = False) -> Floats:

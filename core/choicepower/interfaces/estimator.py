@@ -66,8 +66,9 @@ class Likelihood(Protocol):
     ) -> Local:
         """Like `paired`, with derivatives: the model's own, or else finite differences."""
 
-    def resampled(self, rng: np.random.Generator) -> Self:
-        """A bootstrap replicate, in which each unit's problems get random weights."""
+    def resampled(self, rng: np.random.Generator, copies: int = 1) -> Self:
+        """A bootstrap replicate, in which each unit's problems get random weights. With `copies`,
+        each unit becomes that many in a row, which share their predictions."""
 
 
 @dataclass(frozen=True, eq=False)

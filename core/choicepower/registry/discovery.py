@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Any
 
 import pluggy
@@ -33,12 +33,13 @@ class Registry:
         self.samplers = Catalogue[Sampler]("sampler", Sampler, self.failures)
         self.reproductions = Catalogue[Reproduction]("paper", Reproduction, self.failures)
         for point in points:
-            package = point.dist.name if point.dist else point.module
+            package, version = _described(point.dist) if point.dist else (point.module, None)
             try:
                 self._load(point, package)
             except (Exception, SystemExit) as error:  # One broken plugin must not stop the rest.
-                version = point.dist.version if point.dist else None
                 self.failures.append(Failure(point.name, package, version, cause_of(error)))
+            else:
+                self.packages |= {package: version} if version else {}
 
     @property
     def catalogues(self) -> dict[str, Catalogue[Any]]:
@@ -61,8 +62,12 @@ class Registry:
             catalogue.name_of(plugin)
         for catalogue, plugin in offered:
             catalogue.add(plugin, package)
-        if point.dist:
-            self.packages[package] = point.dist.version
+
+
+@cache
+def _described(package: Distribution) -> tuple[str, str]:
+    """Each look parses its whole README."""
+    return package.name, package.version
 
 
 @cache

@@ -13,6 +13,8 @@ from choicepower_plugins.estimators.samples import summarise
 
 GRID = 8192
 REPLICATES = 60
+COPIES = (20, 10, 5, 2, 1)
+"""Replicates that are scored together: the most that stay within a batch."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,12 @@ class PercentCorrect(cp.Estimator):
         starts = grid[np.where(tied, distances, np.inf).argmin(axis=1)]
         values = box.values(improve(hits, starts, 0.1 * np.eye(len(box)), rng).clip(0, 1))
 
-        winners = []
-        for _ in likelihood.track("Bootstrap", REPLICATES):
-            scores = likelihood.resampled(rng).crossed(grid, self.score, rough=True)
-            order = rng.permutation(GRID)  # So that ties fall anywhere on their patch.
-            winners.append(order[scores[:, order].argmax(axis=1)])
+        winners, copies = [], next(x for x in COPIES if x * len(units) <= self.batch or x == 1)
+        for _ in likelihood.track("Bootstrap", REPLICATES // copies):
+            scores = likelihood.resampled(rng, copies).crossed(grid, self.score, rough=True)
+            for copy in range(copies):
+                order = rng.permutation(GRID)  # So that ties fall anywhere on their patch.
+                winners.append(order[scores[copy::copies, order].argmax(axis=1)])
         _, errors, intervals = summarise(box.values(grid[np.transpose(winners)]), level)
         low, high = np.minimum(intervals[..., 0], values), np.maximum(intervals[..., 1], values)
         return cp.Estimates(values, errors, np.stack([low, high], -1), np.ones(len(units), bool))

@@ -61,8 +61,11 @@ class PairTables:
         """The first knot around each cell in a flat table, and the weights along each axis."""
         corner, axes, knots = self._table, [], KNOTS[self.uncertain]
         for lead in leads:
-            place = (np.arcsinh(lead / LEAD_UNIT) + LEAD_REACH) * ((knots - 1) / (2 * LEAD_REACH))
-            first, weights = _cubic(np.clip(place, 1, knots - 2.001))
+            # In row order, or `take` would copy its indices, and every product would stride.
+            place = _arcsinh(np.divide(lead, LEAD_UNIT, order="C"))
+            place *= (knots - 1) / (2 * LEAD_REACH)
+            place += (knots - 1) / 2
+            first, weights = _cubic(np.clip(place, 1, knots - 2.001, out=place))
             corner = corner * knots + first
             axes.append(weights)
         return corner, axes
@@ -85,6 +88,13 @@ def _weighted(values: cp.Floats, corner: cp.Indices, axes: list[list[cp.Floats]]
     for step in (1, 2, 3):
         total += weights[step] * _weighted(values[step * stride :], corner, inner)
     return total
+
+
+def _arcsinh(values: cp.Floats) -> cp.Floats:
+    """Twice as quick as numpy's, which also keeps the digits of tiny values."""
+    size = np.abs(values)
+    size += np.sqrt(size * size + 1)
+    return np.copysign(np.log(size, out=size), values, out=size)
 
 
 def _cubic(place: cp.Floats) -> tuple[cp.Indices, list[cp.Floats]]:

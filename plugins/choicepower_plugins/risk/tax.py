@@ -5,6 +5,7 @@ its weight to every worse branch; below 0, to every better one. Branches are nev
 """
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, cast
 
 import numpy as np
@@ -58,7 +59,8 @@ class TAX(valuing.Valuing):
         utility = valuing.signed_power(problem["x"], theta["beta"])
         weight = problem["used"] * problem["p"] ** theta["gamma"]
         weight = weight / weight.sum(axis=1, keepdims=True)
-        up_to = np.cumsum(utility, axis=1)
+        # Along so short an axis, cumsum is many times slower.
+        up_to = np.stack(list(accumulate(utility[:, k] for k in range(utility.shape[1]))), axis=1)
         above_worse = (problem["worse"] + 1) * utility - up_to
         below_better = up_to[:, -1:] - up_to - problem["better"] * utility
         mean, lost, gained = (

@@ -10,11 +10,13 @@ import choicepower as cp
 from choicepower.execution import progress
 from choicepower.execution.chunks import even_chunks
 from choicepower.execution.workers import start_workers
+from choicepower.measures import predictor
 
 
 @pytest.mark.parametrize("prior", [None, {"epsilon": "randint(1, 5)"}], ids=["grid", "sobol"])
-def test_the_seed_alone_decides_the_result(prior):
-    run = partial(cp.screen, "random-gains:size=210", "eu", prior=prior, resolution=1)
+def test_the_seed_alone_decides_the_result(prior, monkeypatch):
+    monkeypatch.setattr(predictor, "TABLE_CELLS", 10_000)  # Several chunks, from a short set.
+    run = partial(cp.screen, "random-gains:size=12", "eu", prior=prior, resolution=1)
     first = run(jobs=1, seed=5)
     assert first.to_dict() == run(jobs=3, seed=5).to_dict()
     assert first.mpd != run(seed=6).mpd
