@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
-from choicepower_schemas.columns import AMOUNT, finite_number, row_check
+from choicepower_schemas.columns import AMOUNT, row_check
 
 SUM_TOLERANCE = 1e-6
 
@@ -17,8 +18,8 @@ def gamble_schema(branches: Mapping[str, int]) -> pa.DataFrameSchema:
     for option, count in branches.items():
         pairs = [(f"{option}_x{k}", f"{option}_p{k}") for k in range(1, count + 1)]
         for outcome, chance in pairs:
-            columns[outcome] = finite_number(AMOUNT, nullable=True)
-            columns[chance] = finite_number(probability, nullable=True)
+            columns[outcome] = pa.Column(float, AMOUNT, nullable=True)
+            columns[chance] = pa.Column(float, probability, nullable=True)
             checks.append(
                 row_check(
                     (outcome, chance),
@@ -38,8 +39,9 @@ def gamble_schema(branches: Mapping[str, int]) -> pa.DataFrameSchema:
 
 
 def _both_or_neither(pair: pd.DataFrame) -> "pd.Series[bool]":
-    return pair.isna().sum(axis=1) != 1
+    return pd.Series(np.isnan(pair.to_numpy(float)).sum(axis=1) != 1, pair.index)
 
 
 def _sum_to_one(chances: pd.DataFrame) -> "pd.Series[bool]":
-    return (chances.sum(axis=1) - 1).abs() <= SUM_TOLERANCE
+    sums = np.nansum(chances.to_numpy(float), axis=1)
+    return pd.Series(np.abs(sums - 1) <= SUM_TOLERANCE, chances.index)

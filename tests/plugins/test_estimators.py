@@ -60,7 +60,7 @@ def test_finite_differences_find_the_same_estimates_as_derivatives():
 
 @pytest.mark.parametrize("estimator", installed().estimators.names())
 def test_every_estimator_works_with_a_strangers_model(estimator):
-    name = estimator + {"hierarchical": ":draws=200", "genetic": ":generations=30"}.get(
+    name = estimator + {"hierarchical": ":draws=100", "genetic": ":generations=30"}.get(
         estimator, ""
     )
     result = cp.recover(

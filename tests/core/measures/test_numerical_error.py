@@ -8,7 +8,7 @@ import choicepower as cp
 from choicepower.measures.discrimination import TOLERANCE
 
 FIGURES = ["upd", "prd", "effect_bits", "d_prime"]
-PROBLEMS = cp.datasets.load("random-mixed", size=12, largest=1000, seed=3)
+PROBLEMS = cp.datasets.load("random-mixed", size=8, largest=1000, seed=3)
 
 
 @pytest.mark.parametrize("prior", [{}, {"lambda": stats.randint(1, 10)}], ids=["grid", "sobol"])

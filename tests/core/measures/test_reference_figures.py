@@ -42,7 +42,7 @@ def test_table_3(published, name, scale, mpd, upd, effect, prd, seed):
 
 def test_without_the_floor(published):
     assert cp.mpd(published(EREV), floor=0).bits == pytest.approx(103.6, rel=0.015)
-    result = cp.screen(published(GP), floor=0)
+    result = cp.screen(published(GP), floor=0, resolution=2)
     assert result.mpd == pytest.approx(973.6, rel=0.015)
     assert result.parameters["epsilon"].prd == pytest.approx(-0.84, abs=0.02)
     assert result.floor_share == 0

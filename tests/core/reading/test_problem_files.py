@@ -82,7 +82,7 @@ def test_a_row_of_totals_is_left_out_and_said_to_be(saved):
         (HEADER + "x,5,0.5,0,,2,1,,", r"^\S+ row 2 .* a_p2 = '': a cell is missing"),
         (HEADER + "x,five,1,,,2,1,,", r"a_x1 = 'five': is not a number"),
         (HEADER + "x,inf,1,,,2,1,,", r"a_x1 = 'inf': is not a number"),
-        (HEADER + "x,1e999,1,,,2,1,,", r"a_x1 = '1e999': must be a finite number"),
+        (HEADER + "x,1e999,1,,,2,1,,", r"a_x1 = '1e999': must be within"),
         (HEADER + "x,5,100,,,2,1,,", r"^\S+ row 2 .* a_p1 = '100': must be between 0 and 1"),
         (HEADER + "x,5,1,,,,,,", r"option B must sum to 1"),
         (HEADER + 'x,"1,200",1,,,2,1,,', r"could mean 1200 or 1.2"),
