@@ -1,11 +1,15 @@
 """Processes that take tasks off this one, started only when a run has proved long."""
 
+import os
 import pickle
 import signal
+import sys
+import sysconfig
+import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from threading import Lock, Semaphore
+from threading import Lock, Semaphore, Thread
 from typing import Any
 
 from choicepower.execution.memory import free_memory
@@ -13,7 +17,11 @@ from choicepower.execution.pools import Outcome, Task, keep_freed_memory, one_bl
 
 HELPER_BYTES = 2**29
 IDLE_SECONDS = 30
-"""Then a helper exits, so that none long outlives a study that was killed."""
+"""Then a helper exits. On Windows, only this ends one whose study was killed."""
+OUR_PACKAGES = ("choicepower", "choicepower_plugins", "choicepower_schemas")
+
+_own_modules: set[str] = set()
+"""In a helper: those of the user's that it has imported."""
 
 
 class Helpers:
@@ -34,7 +42,10 @@ class Helpers:
             count = min(self.most, loky.cpu_count() - 1, free_memory() // HELPER_BYTES)
             if count and not (self.started or self._stopped):
                 self._processes = loky.ProcessPoolExecutor(
-                    count, timeout=IDLE_SECONDS, initializer=_prepare_helper
+                    count,
+                    timeout=IDLE_SECONDS,
+                    initializer=_prepare_helper,
+                    initargs=(os.getpid(),),
                 )
                 self._idle.release(count)
 
@@ -68,12 +79,31 @@ class Helpers:
                 self._idle.release()
 
 
-def _prepare_helper() -> None:
+def _prepare_helper(study: int) -> None:
+    Thread(target=_exit_with, args=(study,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The study hears Ctrl-C, and stops its helpers.
     one_blas_thread()
     keep_freed_memory()
 
 
+def _exit_with(parent: int) -> None:
+    """An orphan would hold the study's output open."""
+    while os.name != "posix" or os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
 def _run_sent(sent: bytes) -> Any:
+    known = set(sys.modules)
     # Unpickled by loky, a task that cannot be would break the whole pool.
-    return pickle.loads(sent)()
+    outcome = pickle.loads(sent)()
+    _own_modules.update(filter(_is_the_users, sys.modules.keys() - known))
+    if _own_modules:
+        raise ImportError(f"{_own_modules} may have been changed since the study imported them")
+    return outcome
+
+
+def _is_the_users(module: str) -> bool:
+    file = getattr(sys.modules[module], "__file__", None)
+    installed = not file or "-packages" in file or file.startswith(sysconfig.get_path("stdlib"))
+    return not (installed or module.partition(".")[0] in OUR_PACKAGES)

@@ -83,7 +83,7 @@ class Relay:
             return self._helpers.run(task)
         except CancelledError:
             raise
-        except Exception:  # A model may hold a lock, or its module may not import elsewhere.
+        except Exception:  # A model may hold a lock, or come from a module of the user's.
             self._trusted = False
             return []
 

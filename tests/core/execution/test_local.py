@@ -1,7 +1,10 @@
 """Long runs go on in helper processes. Here every run counts as long."""
 
+import importlib
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from functools import partial
@@ -76,3 +79,37 @@ def test_a_study_is_the_same_with_helpers_and_leaves_none(monkeypatch):
     assert study(jobs=2).to_dict() == study(jobs=1).to_dict()
     assert sent and any(verdicts)
     assert not [x for x in psutil.Process().children() if "LokyProcess" in " ".join(x.cmdline())]
+
+
+def test_a_module_of_the_users_stays_here_since_it_may_have_changed(tmp_path, monkeypatch):
+    (tmp_path / "my_models.py").write_text("LATE = 1\ndef at(k): return LATE * (k > 30)")
+    monkeypatch.syspath_prepend(tmp_path)
+    own = importlib.import_module("my_models")
+    own.LATE = 2
+
+    def slowly(number):
+        time.sleep(0.3 if number < 6 else 0.005)
+        return own.at(number)
+
+    with start_workers(2, progress=False) as workers:
+        found = list(workers.run("Changed", [partial(slowly, k) for k in range(60)]))
+    assert found == [0] * 31 + [2] * 29
+
+
+KILLED = """
+import os, signal
+from choicepower.execution.helpers import Helpers
+
+helpers = Helpers(1)
+helpers.start()
+print(*helpers.run(os.getpid), flush=True)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_a_helper_ends_with_a_study_that_is_killed():
+    # This returns only once no process holds the output open.
+    wait = helpers.IDLE_SECONDS * 0.9
+    done = subprocess.run([sys.executable, "-c", KILLED], capture_output=True, timeout=wait)
+    assert done.returncode == -signal.SIGKILL and int(done.stdout) > 0
