@@ -94,6 +94,7 @@ TENFOLD = [
 LONG = [
     "screen random-mixed:size=20000,seed=11",
     "screen random-mixed:size=8000,seed=11",
+    "recover random-mixed:seed=11 --people 600000",
     "recover random-mixed:seed=11 --people 200000",
 ]
 HUGE = [f"screen random-mixed:size={size},seed=11 --json" for size in (100_000, 1_000_000)]

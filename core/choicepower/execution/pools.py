@@ -1,15 +1,21 @@
 """What a place that runs tasks must offer, and how any process is made ready for them."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
+from functools import cache
+from importlib import import_module
 from typing import Protocol, TypeAlias, TypeVar
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 Outcome = TypeVar("Outcome")
 Task: TypeAlias = Callable[[], Outcome]
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+KEPT_BYTES = 30_000_000
 
 
 class Pool(Protocol):
@@ -26,11 +32,17 @@ class Pool(Protocol):
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """No oversubscription, and sums in the same order wherever they run. It acts at once."""
+    import_module("numpy")  # Only a BLAS that is loaded can be limited.
     limit: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
     return limit
 
 
+@cache
 def keep_freed_memory() -> None:
-    # glibc returns every large temporary to the system, and faulting it back in costs more than
-    # the arithmetic, until it has seen a larger block freed (M_MMAP_THRESHOLD in mallopt(3)).
-    np.empty(30_000_000, np.uint8)
+    """glibc returns large temporaries to the system, and faulting them back in costs more than the
+    arithmetic. These are the thresholds to which it would rise itself, unless, as under Dask, one
+    has been set."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, KEPT_BYTES)
+        libc.mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES)
