@@ -146,7 +146,6 @@ PANELS = {
     "Numerics": NUMERICS,
     "Reading files": READING,
 }
-NAMING_FILES = ("model", "prior", "alt_prior", "truths", "balance", "rival")
 
 SAMPLING = ("samples", "sampler", "cohort")
 MODELLING = ("model", "option", "prior", "fix", "scale", *SAMPLING, "seed", "jobs")

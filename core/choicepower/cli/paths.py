@@ -18,10 +18,12 @@ def require_distinct(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
 
 
 def _files_of(source: object) -> list[Path]:
+    from choicepower.inputs.problems import is_registered  # Slow to import.
+
     data = Data.of(source)
     lists = [Path(x.partition("@")[2]) for x in items(list(data.where), ",") if "@" in x]
     with suppress(InputError):  # Reading it will say so.
-        return [*data.paths, *lists]
+        return lists if is_registered(data.source) else [*data.paths, *lists]
     return []
 
 

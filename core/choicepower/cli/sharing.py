@@ -86,6 +86,9 @@ def _sources(given: Any, how: Mapping[str, Any], separately: bool) -> Any:
 def _inputs(given: Mapping[str, Any], reads: Sequence[str], separately: bool) -> Iterator[object]:
     for name in reads:
         yield from given[name] if separately else [given[name]]
-    for written in filter(None, map(given.get, (*flags.NAMING_FILES, "problems"))):
-        for text in written if isinstance(written, list) else [written]:
-            yield from [text, *rival_parts(text)] if isinstance(text, str) else ()
+    yield from (given.get("problems"), given.get("truths"))
+    for name in ("prior", "alt_prior"):
+        yield from given.get(name) or ()
+    for name in ("model", "balance", "rival"):
+        if isinstance(given.get(name), list):
+            yield from (file for each in given[name] for file in rival_parts(each)[1:])

@@ -10,11 +10,7 @@ from choicepower.errors import InputError
 from choicepower.interfaces.arrays import Floats
 from choicepower.reading.numbers import MISSING
 from choicepower.reading.tables import Table, texts
-from choicepower.reading.validation import (
-    faults_under,
-    raise_faults,
-    validated_numbers,
-)
+from choicepower.reading.validation import faults_under, raise_faults, validated_numbers
 from choicepower_schemas.choices import NUMERIC_ANSWERS, choice_schema, tally_schema
 
 

@@ -2,21 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from contextlib import contextmanager
+from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-
-if TYPE_CHECKING:
-    pass
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-
 from matplotlib.rcsetup import cycler
-
-if TYPE_CHECKING:
-    pass
 
 # Okabe and Ito's colours stay distinct under colour blindness.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]

@@ -103,6 +103,11 @@ def test_a_failed_plot_leaves_the_old_file(run, saved, monkeypatch):
     assert [(path.name, path.read_text()) for path in old.parent.iterdir()] == [("p.png", "old")]
 
 
+def test_an_output_may_have_the_name_of_a_set_or_a_model(run):
+    for name in ("gachter-2007", "eu"):
+        assert run(f"recover gachter-2007 --model eu --people 5 --checkpoint {name}")[0] == 0
+
+
 def test_sets_lists_every_name(run):
     out = run("sets")[1]
     assert all(name in out for name in cp.datasets.available())
