@@ -4,10 +4,12 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from statistics import median
 
 from benchmarks import cases
 from benchmarks.timing import measured, shown
 
+PAIRS = 5
 AGAINST_BASELINES = ("screening", "fitting", "own_models", "experience", "selecting", "reading")
 """Each runs in a process of its own, since a child's peak memory starts from its parent's."""
 
@@ -41,10 +43,20 @@ def growth(folder):
 
 
 def cores(folder):
-    print("| Case | Seconds on one core, two | Ratio |")
+    """In turns, since a shared machine's speed drifts."""
+    print("| Case | Median seconds on one core, two | Median ratio (range) |")
     for line in cases.LONG:
-        one, two = (measured(f"{line} --jobs {jobs}", folder).cold for jobs in (1, 2))
-        print(f"| `{line}` | {one:.1f}, {two:.1f} | {one / two:.2f} |", flush=True)
+        pairs = [
+            [measured(f"{line} --jobs {jobs}", folder).cold for jobs in (1, 2)]
+            for _ in range(PAIRS)
+        ]
+        one, two = map(median, zip(*pairs, strict=True))
+        ratios = [alone / shared for alone, shared in pairs]
+        print(
+            f"| `{line}` | {one:.1f}, {two:.1f} | "
+            f"{median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f}) |",
+            flush=True,
+        )
 
 
 def main():

@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from choicepower.errors import ChoicePowerError, InputError, PluginError, cause_of
 from choicepower.execution.chunks import even_chunks
-from choicepower.execution.pools import Outcome, Pool, Task, keep_freed_memory, one_blas_thread
+from choicepower.execution.pools import (
+    LARGEST_BUNDLE,
+    Outcome,
+    Pool,
+    Task,
+    keep_freed_memory,
+    one_blas_thread,
+    run_all,
+)
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -23,7 +31,6 @@ CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 2
 FEWEST_BUNDLES = 256
 """Sending one costs milliseconds, as much as the shortest tasks take."""
-LARGEST_BUNDLE = 32
 
 
 class Cluster:
@@ -42,7 +49,7 @@ class Cluster:
 
     def bundled(self, tasks: Sequence[Task[Outcome]]) -> list[Task[list[Outcome]]]:
         size = min(len(tasks) // max(FEWEST_BUNDLES, 8 * self.width()), LARGEST_BUNDLE)
-        return [partial(_run_all, tasks[part]) for part in even_chunks(len(tasks), size)]
+        return [partial(run_all, tasks[part]) for part in even_chunks(len(tasks), size)]
 
     def submit(self, task: Task[Outcome]) -> Future[Outcome]:
         import cloudpickle  # Slow to import.
@@ -110,10 +117,6 @@ def _reporting_failures() -> Iterator[None]:
         ) from None
     except (OSError, CancelledError, ClosedClientError) as error:
         raise ChoicePowerError(f"The scheduler was lost ({cause_of(error)}). {resume}") from None
-
-
-def _run_all(tasks: Sequence[Task[Outcome]]) -> list[Outcome]:
-    return [task() for task in tasks]
 
 
 def _run_sent(sent: bytes, wanted: str) -> Any:

@@ -6,14 +6,14 @@ import signal
 import sys
 import sysconfig
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from threading import Lock, Semaphore, Thread
 from typing import Any
 
 from choicepower.execution.memory import free_memory
-from choicepower.execution.pools import Outcome, Task, keep_freed_memory, one_blas_thread
+from choicepower.execution.pools import Outcome, Task, keep_freed_memory, one_blas_thread, run_all
 
 HELPER_BYTES = 2**29
 IDLE_SECONDS = 30
@@ -55,7 +55,7 @@ class Helpers:
             if self.started:
                 self._processes.shutdown(kill_workers=True)
 
-    def run(self, task: Task[Outcome]) -> list[Outcome]:
+    def run(self, bundle: Sequence[Task[Outcome]]) -> list[Outcome]:
         """Empty if every helper is busy."""
         import cloudpickle
 
@@ -63,7 +63,7 @@ class Helpers:
             if not leased:
                 return []
             try:
-                return [self._processes.submit(_run_sent, cloudpickle.dumps(task)).result()]
+                return list(self._processes.submit(_run_sent, cloudpickle.dumps(bundle)).result())
             except Exception:
                 if self._stopped:
                     raise CancelledError from None
@@ -96,11 +96,11 @@ def _exit_with(parent: int) -> None:
 def _run_sent(sent: bytes) -> Any:
     known = set(sys.modules)
     # Unpickled by loky, a task that cannot be would break the whole pool.
-    outcome = pickle.loads(sent)()
+    outcomes = run_all(pickle.loads(sent))
     _own_modules.update(filter(_is_the_users, sys.modules.keys() - known))
     if _own_modules:
         raise ImportError(f"{_own_modules} may have been changed since the study imported them")
-    return outcome
+    return outcomes
 
 
 def _is_the_users(module: str) -> bool:

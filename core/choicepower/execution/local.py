@@ -6,7 +6,7 @@ start, and imports the model anew, so it is trusted only once it has reproduced 
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import partial
 from threading import Lock
@@ -14,13 +14,14 @@ from typing import Self
 
 from choicepower.execution.digests import digest
 from choicepower.execution.helpers import Helpers
-from choicepower.execution.pools import Outcome, Task, keep_freed_memory
+from choicepower.execution.pools import LARGEST_BUNDLE, Outcome, Task, keep_freed_memory, run_all
 
 WORTH_STARTING = 4.0
 WORTH_A_TRIAL = 0.5
 """Seconds that a run must still take: before there are helpers, and once there are."""
 SHORTEST_TASK = 0.005
-"""Seconds. Sending one takes about a millisecond."""
+BUNDLE_SECONDS = 0.25
+"""Each trip to a helper costs some milliseconds. An interruption waits for one bundle."""
 FEWEST_TASKS_A_THREAD = 3
 
 
@@ -43,9 +44,12 @@ class LocalPool:
     def width(self) -> int:
         return self._count
 
-    def bundled(self, tasks: Sequence[Task[Outcome]]) -> list[Task[list[Outcome]]]:
-        relay = Relay(self._helpers, len(tasks), self._count)
-        return [partial(relay.run, task) for task in tasks]
+    def bundled(self, tasks: Sequence[Task[Outcome]]) -> Iterator[Task[list[Outcome]]]:
+        relay, start = Relay(self._helpers, len(tasks), self._count), 0
+        while start < len(tasks):
+            bundle = tasks[start : start + relay.bundle_size(len(tasks) - start)]
+            start += len(bundle)
+            yield partial(relay.run, bundle)
 
     def submit(self, task: Task[Outcome]) -> Future[Outcome]:
         return self._threads.submit(task)
@@ -60,27 +64,37 @@ class Relay:
     def __init__(self, helpers: Helpers, tasks: int, threads: int) -> None:
         self._helpers, self._left, self._threads = helpers, tasks, threads
         self._trial, self._trusted = Lock(), False
+        self._seconds = 0.0
+        """Of a task, lately."""
 
-    def run(self, task: Task[Outcome]) -> list[Outcome]:
-        self._left -= 1
-        if self._trusted and (sent := self._sent(task)):
+    def bundle_size(self, unbundled: int) -> int:
+        """Smaller towards the end, so that the threads finish together."""
+        if not self._trusted:
+            return 1
+        wanted = BUNDLE_SECONDS / max(self._seconds, BUNDLE_SECONDS / LARGEST_BUNDLE)
+        return max(min(int(wanted), unbundled // (2 * self._threads)), 1)
+
+    def run(self, bundle: Sequence[Task[Outcome]]) -> list[Outcome]:
+        self._left -= len(bundle)
+        if self._trusted and (sent := self._sent(bundle)):
             return sent
         started = time.monotonic()
-        outcomes = [task()]
-        if self._is_long(time.monotonic() - started) and self._trial.acquire(blocking=False):
+        outcomes = run_all(bundle)
+        self._seconds = (time.monotonic() - started) / len(bundle)
+        if self._is_long() and self._trial.acquire(blocking=False):
             self._helpers.start()
-            self._trusted = digest(self._sent(task)) == digest(outcomes)
+            self._trusted = digest(self._sent(bundle)) == digest(outcomes)
         return outcomes
 
-    def _is_long(self, seconds: float) -> bool:
-        each = self._left / self._threads
+    def _is_long(self) -> bool:
+        each, seconds = self._left / self._threads, self._seconds
         wanted = WORTH_A_TRIAL if self._helpers.started else WORTH_STARTING
         sendable = self._helpers.most > 0 and seconds >= SHORTEST_TASK
         return sendable and each >= FEWEST_TASKS_A_THREAD and each * seconds >= wanted
 
-    def _sent(self, task: Task[Outcome]) -> list[Outcome]:
+    def _sent(self, bundle: Sequence[Task[Outcome]]) -> list[Outcome]:
         try:
-            return self._helpers.run(task)
+            return self._helpers.run(bundle)
         except CancelledError:
             raise
         except Exception:  # A model may hold a lock, or come from a module of the user's.

@@ -2,7 +2,7 @@
 
 import ctypes
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from functools import cache
@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 Outcome = TypeVar("Outcome")
 Task: TypeAlias = Callable[[], Outcome]
 
+LARGEST_BUNDLE = 32
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 KEPT_BYTES = 30_000_000
 
@@ -22,12 +23,16 @@ class Pool(Protocol):
     def width(self) -> int:
         """How many tasks can run at once, just now."""
 
-    def bundled(self, tasks: Sequence[Task[Outcome]]) -> Sequence[Task[list[Outcome]]]:
+    def bundled(self, tasks: Sequence[Task[Outcome]]) -> Iterable[Task[list[Outcome]]]:
         """One run's tasks, in order, in the parts that are best submitted together."""
 
     def submit(self, task: Task[Outcome]) -> Future[Outcome]: ...
 
     def result(self, future: Future[Outcome]) -> Outcome: ...
+
+
+def run_all(tasks: Sequence[Task[Outcome]]) -> list[Outcome]:
+    return [task() for task in tasks]
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

@@ -45,11 +45,12 @@ class Workers:
 
     def _outcomes(self, tasks: Sequence[Task[Outcome]]) -> Iterator[Outcome]:
         def bundles() -> Iterator[list[Outcome]]:
-            waiting = deque(self.pool.bundled(tasks))
             running: deque[Future[list[Outcome]]] = deque()
-            while waiting or running:
-                while waiting and len(running) < AHEAD * self.pool.width():
-                    running.append(self.pool.submit(waiting.popleft()))
+            for bundle in self.pool.bundled(tasks):
+                running.append(self.pool.submit(bundle))
+                while len(running) >= AHEAD * self.pool.width():
+                    yield self.pool.result(running.popleft())
+            while running:
                 yield self.pool.result(running.popleft())
 
         return chain.from_iterable(bundles())

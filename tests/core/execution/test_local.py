@@ -15,7 +15,7 @@ import pytest
 import threadpoolctl
 
 import choicepower as cp
-from choicepower.execution import helpers, local
+from choicepower.execution import helpers, local, pools
 from choicepower.execution.workers import start_workers
 
 pytestmark = pytest.mark.skipif(loky.cpu_count() < 2, reason="needs two cores")
@@ -96,13 +96,28 @@ def test_a_module_of_the_users_stays_here_since_it_may_have_changed(tmp_path, mo
     assert found == [0] * 31 + [2] * 29
 
 
+def test_only_a_trusted_helper_gets_bundles_and_they_shrink_towards_the_end():
+    class Nearby:
+        most, started = 1, True
+        start, run = staticmethod(lambda: None), staticmethod(pools.run_all)
+
+    with local.LocalPool(2) as pool, pytest.MonkeyPatch.context() as patch:
+        tasks = [partial(int, k) for k in range(500)]
+        assert len(list(pool.bundled(tasks))) == 500
+        patch.setattr(pool, "_helpers", Nearby)
+        outcomes = [bundle() for bundle in pool.bundled(tasks)]
+    sizes = [len(each) for each in outcomes]
+    assert [x for each in outcomes for x in each] == list(range(500))
+    assert sizes[0] == sizes[-1] == 1 < max(sizes) <= pools.LARGEST_BUNDLE
+
+
 KILLED = """
 import os, signal
 from choicepower.execution.helpers import Helpers
 
 helpers = Helpers(1)
 helpers.start()
-print(*helpers.run(os.getpid), flush=True)
+print(*helpers.run([os.getpid]), flush=True)
 os.kill(os.getpid(), signal.SIGKILL)
 """
 
