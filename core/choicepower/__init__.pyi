@@ -37,12 +37,14 @@ from .interfaces.estimator import Estimates as Estimates
 from .interfaces.estimator import Estimator as Estimator
 from .interfaces.estimator import Likelihood as Likelihood
 from .interfaces.estimator import Local as Local
+from .interfaces.estimator import inverse_information as inverse_information
 from .interfaces.formula import AnyOptions as AnyOptions
 from .interfaces.formula import Formula as Formula
 from .interfaces.formula import Returns as Returns
 from .interfaces.gaussian import Gaussian as Gaussian
 from .interfaces.model import Comparisons as Comparisons
 from .interfaces.model import Model as Model
+from .interfaces.model import Nested as Nested
 from .interfaces.model import Parameter as Parameter
 from .interfaces.precision import Precision as Precision
 from .interfaces.prior import JointPrior as JointPrior

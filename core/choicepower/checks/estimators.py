@@ -55,7 +55,7 @@ class Case:
         response, counts = setup.model.response, np.full(log_odds.shape, float(REPEATS))
         totals = response.simulate_totals(response.natural(log_odds, 0), counts, rng)
         likelihood = BlockLikelihood(
-            make_search(setup, problems, None, setup.free),
+            make_search(setup, problems.largest_outcome, None, setup.free),
             problems,
             [Block(np.arange(PEOPLE), np.arange(PROBLEMS), totals, counts)],
             lambda _, steps: iter(range(steps)),

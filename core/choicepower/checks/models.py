@@ -86,7 +86,7 @@ def finite(case: Case) -> None:
 
 def finite_within_bounds(case: Case) -> None:
     """Predictions are finite wherever a fit may search."""
-    search = make_search(case.setup, case.problems, None, case.setup.given)
+    search = make_search(case.setup, case.problems.largest_outcome, None, case.setup.given)
     values = search.named(
         search.box.values(np.resize(case.unit, (len(case.unit), len(search.box))))
     )

@@ -7,12 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from choicepower.errors import PluginError
-from choicepower.fitting.identifiability import flat_at, identifiability
+from choicepower.fitting.identifiability import identifiability, switched_off
+from choicepower.fitting.jackknife import Jackknife
 from choicepower.fitting.likelihood import BlockLikelihood
 from choicepower.interfaces.arrays import Flags, Floats, Indices
-from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.estimator import Estimates, Estimator
 
 NEAR_BOUND = 1e-5
+FLAT = 2.0
+"""A standard error of this many times the bounds' width, on the search scale, is a flat top."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +31,21 @@ class Estimated:
     unseen: Flags
     confounded: Flags
     at_bound: Flags
+    flat: Flags
+    """Other values fit as well, so that this one depends on where the search began."""
     rank: Indices
     population: Floats | None
     trace: Floats | None
+    jackknife: Jackknife | None = None
 
     @property
     def hidden(self) -> Flags:
         """Where the likelihood is flat, so that a number would be arbitrary."""
         return self.unseen | self.confounded
+
+    def of(self, units: Indices) -> Estimates:
+        errors, intervals = self.standard_errors[units], self.intervals[units]
+        return Estimates(self.values[units], errors, intervals, self.converged[units])
 
     @classmethod
     def joined(cls, shares: Iterable[Self]) -> Self:
@@ -57,13 +67,18 @@ def estimate(
     if found.values.shape != wanted or not np.isfinite(found.values).all():
         raise PluginError(f"The estimator {estimator.name} must return {wanted} finite values.")
     known = identifiability(likelihood, estimator.score)
-    if estimator.maximises_likelihood and likelihood.thorough:
-        switched_off = flat_at(likelihood, found, estimator.score) & ~known.confounded
-        known = known._replace(unseen=known.unseen | switched_off)
     points = likelihood.box.points(found.values)
+    at_bound = np.abs(points - 0.5) > 0.5 - NEAR_BOUND
+    flat = (found.standard_errors > FLAT * likelihood.box.slopes(points)) & ~known.confounded
+    if estimator.maximises_likelihood and likelihood.thorough:
+        known = known._replace(
+            unseen=known.unseen | switched_off(likelihood, points, flat, estimator.score)
+        )
+    shown = ~known.unseen & ~known.confounded
     return Estimated(
         units=np.concatenate([block.units for block in likelihood.blocks]),
         **vars(found),
         **known._asdict(),
-        at_bound=(np.abs(points - 0.5) > 0.5 - NEAR_BOUND) & ~known.unseen & ~known.confounded,
+        at_bound=at_bound & shown,
+        flat=flat & ~at_bound & shown,
     )

@@ -11,24 +11,29 @@ from choicepower.execution.chunks import stream
 from choicepower.execution.workers import Workers
 from choicepower.fitting.designs import Block, into_blocks, into_tasks
 from choicepower.fitting.estimation import Estimated, estimate
-from choicepower.fitting.identifiability import identifiability
+from choicepower.fitting.jackknife import Jackknife
 from choicepower.fitting.likelihood import BlockLikelihood
 from choicepower.inputs.choices import Choices
 from choicepower.inputs.search import Search
 from choicepower.interfaces.arrays import Flags, Floats, Indices
-from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.estimator import Estimator, Local
 from choicepower.interfaces.problems import Problems
 from choicepower.interfaces.score import LOG_SCORE, CorrectChoices, Score
+from choicepower.registry.discovery import installed
 
-MOST_UNITS_A_TASK = 256
+MAXIMUM_LIKELIHOOD = "mle:intervals=wald"
+MOST_UNITS_A_TASK, MULTIMODAL_UNITS_A_TASK = 256, 16
 """Thorough fits are slow enough to be worth sharing out in small parts."""
+SAME_DEVIANCE = 0.1
 
 
 class Goodness(NamedTuple):
-    """Per unit. `correct` counts correct predictions, or for numbers is minus the summed squared
-    error. `held_out` is the same for answers that were left out of the fit."""
+    """Per unit. `deviance` is at the maximum, whatever the estimator, and `parameters` counts the
+    directions that can be identified there. `correct` counts correct predictions, or for numbers
+    is minus the summed squared error. `held_out` is the same for answers left out of the fit."""
 
     deviance: Floats
+    parameters: Indices
     correct: Floats
     held_out: Floats | None = None
 
@@ -46,23 +51,40 @@ class FitJob:
     level: float
     seed: int
     task_size: int = MOST_UNITS_A_TASK
+    person: Indices | None = None
+    """Who gave each row's answers, if any unit holds several people."""
+    own_searches: Sequence[Search] = ()
+    """For each unit, in place of `search`, unless all are estimated together."""
 
     @classmethod
     def of(
         cls, search: Search, data: Choices, unit: Indices, rows: Indices, level: float, seed: int
     ) -> Self:
         answers = data.totals(search.model.response)[rows], data.counts[rows]
-        return cls(search, data.problems, unit, data.problem[rows], *answers, level, seed)
+        job = cls(search, data.problems, unit, data.problem[rows], *answers, level, seed)
+        if (people := data.people()) is None:
+            return job
+        pairs = np.unique(unit * (people.max() + 1) + people[rows])
+        return replace(job, person=people[rows]) if len(pairs) > unit.max() + 1 else job
 
     def run(self, estimator: Estimator, workers: Workers) -> tuple[Estimated, Goodness]:
-        shares = self._shares(self._batch(estimator), workers)
-        tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
-        fits = list(workers.run("Fitting", tasks))
-        log_likelihood, correct = np.hstack([scores for _, scores in fits])[:, _order(shares)]
-        # A density can be above 1.
-        least = 0 if self.search.model.response.is_choice else -np.inf
-        deviance = np.maximum(-2 * log_likelihood, least)
-        return Estimated.joined(found for found, _ in fits), Goodness(deviance, correct)
+        found, goodness = self._estimated(estimator, workers)
+        reference, maximum = installed().estimators.create(MAXIMUM_LIKELIHOOD), found
+        if type(estimator) is not type(reference):
+            maximum, best = self._estimated(reference, workers)
+            if estimator.maximises_likelihood:
+                reached = goodness.deviance < best.deviance + SAME_DEVIANCE
+                found = replace(found, converged=found.converged & reached)
+            least = np.fmin(goodness.deviance, best.deviance)
+            goodness = goodness._replace(deviance=least, parameters=best.parameters)
+        if self.person is not None:
+            found = self._for_people(estimator, found, self.person, maximum.values, workers)
+        return found, goodness
+
+    def bounds(self, estimator: Estimator) -> Floats:
+        """Of shape (units, parameters, 2)."""
+        searches = self._searches(self._batch(estimator))
+        return np.array([[x.support for x in each.box.ranges.values()] for each in searches])
 
     def held_out(self, estimator: Estimator, folds: int, workers: Workers) -> Floats:
         shares = self._shares(self._batch(estimator), workers)
@@ -92,34 +114,90 @@ class FitJob:
             problem=np.arange(len(rows)),
             totals=self.totals[rows] / runs,
             counts=self.counts[rows] / runs,
+            person=None if self.person is None else self.person[rows],
+        )
+
+    def _estimated(self, estimator: Estimator, workers: Workers) -> tuple[Estimated, Goodness]:
+        shares = self._shares(self._batch(estimator), workers)
+        tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
+        fits = list(workers.run("Fitting", tasks))
+        log_likelihood, correct = np.hstack([scores for _, scores in fits])[:, _order(shares)]
+        # A density can be above 1.
+        least = 0 if self.search.model.response.is_choice else -np.inf
+        found = Estimated.joined(found for found, _ in fits)
+        return found, Goodness(np.maximum(-2 * log_likelihood, least), found.rank, correct)
+
+    def _for_people(
+        self,
+        estimator: Estimator,
+        found: Estimated,
+        person: Indices,
+        maximum: Floats,
+        workers: Workers,
+    ) -> Estimated:
+        """With errors and intervals that allow for the differences between a unit's people."""
+        pairs, pair = np.unique(np.column_stack([self.unit, person]), axis=0, return_inverse=True)
+        box, answered = self.search.box, np.bincount(pair, self.counts) > 0
+        points, shares = (
+            box.points(maximum),
+            replace(self, unit=pair)._shares(self.task_size, workers),
+        )
+        tasks = [partial(x.local, points[pairs[_units(x), 0]], np.arange(x.units)) for x in shares]
+        parts = zip(*workers.run("Leaving each person out", tasks), strict=True)
+        own = Local(*(np.concatenate(part)[_order(shares)][answered] for part in parts))
+        shares = self._shares(self._batch(estimator), workers)
+        observed = np.concatenate([x.observed_information(points[_units(x)]) for x in shares])
+        jackknife = Jackknife.of(
+            pairs[answered, 0], pairs[answered, 1], own, observed[_order(shares)]
+        )
+
+        # Differences between people never make an estimate surer.
+        errors = np.maximum(found.standard_errors, jackknife.errors * box.slopes(points))
+        factors = errors / np.maximum(found.standard_errors, 1e-300)
+        factors *= jackknife.small_sample_factors(self.level)[:, None]
+        widen = [
+            partial(estimator.widened, x, found.of(_units(x)), self.level, factors[_units(x)])
+            for x in shares
+        ]
+        return replace(
+            found,
+            standard_errors=errors,
+            intervals=np.concatenate(list(workers.run("Intervals", widen)))[_order(shares)],
+            jackknife=jackknife,
         )
 
     def _batch(self, estimator: Estimator) -> int | None:
-        return estimator.batch and min(estimator.batch, self.task_size)
+        most = MULTIMODAL_UNITS_A_TASK if self.search.model.multimodal else self.task_size
+        return estimator.batch and min(estimator.batch, most)
+
+    def _searches(self, batch: int | None) -> Sequence[Search]:
+        return (batch and self.own_searches) or [self.search] * (self.unit.max() + 1)
 
     def _shares(self, batch: int | None, workers: Workers) -> list[BlockLikelihood]:
-        blocks = into_blocks(self.unit, self.problem, self.totals, self.counts, batch)
-        return [
-            BlockLikelihood(self.search, self.problems, task, workers.track, thorough=True)
-            for task in into_tasks(blocks, batch)
-        ]
+        searches, shares = self._searches(batch), []
+        identities = np.array(list(map(id, searches)))
+        for first in np.sort(np.unique(identities, return_index=True)[1]):
+            rows = (identities == identities[first])[self.unit]
+            units, unit = np.unique(self.unit[rows], return_inverse=True)
+            blocks = into_blocks(
+                unit, self.problem[rows], self.totals[rows], self.counts[rows], batch
+            )
+            shares += [
+                BlockLikelihood(searches[first], self.problems, task, workers.track, thorough=True)
+                for task in into_tasks([replace(x, units=units[x.units]) for x in blocks], batch)
+            ]
+        return shares
 
     def _fit(
         self, estimator: Estimator, share: BlockLikelihood, number: int
     ) -> tuple[Estimated, Floats]:
         found = estimate(estimator, share, self.level, stream(self.seed, "fit", number))
-        scores = np.array([_at(share, found.values, x) for x in (LOG_SCORE, CorrectChoices())])
-        if estimator.score != LOG_SCORE:
-            # The likelihood is undefined if it needs a parameter that this score cannot see.
-            arbitrary = found.unseen & ~identifiability(share, LOG_SCORE).unseen
-            scores[0, arbitrary.any(axis=1)] = np.nan
-        return found, scores
+        return found, np.array([_at(share, found.values, x) for x in (LOG_SCORE, CorrectChoices())])
 
     def _test(
         self, estimator: Estimator, share: BlockLikelihood, number: int, fold: int, folds: int
     ) -> Floats:
-        rng = stream(self.seed, "folds", number)
-        left_out = [_dealt(block, folds, rng) == fold for block in share.blocks]
+        left_out = [_dealt(block, folds, self.seed) == fold for block in share.blocks]
         train, test = (
             replace(share, blocks=_masked(share.blocks, masks), thorough=False)
             for masks in ([~mask for mask in left_out], left_out)
@@ -129,16 +207,23 @@ class FitJob:
 
 
 def _order(shares: Sequence[BlockLikelihood]) -> Indices:
-    return np.argsort(np.concatenate([block.units for share in shares for block in share.blocks]))
+    return np.argsort(np.concatenate(list(map(_units, shares))))
+
+
+def _units(share: BlockLikelihood) -> Indices:
+    return np.concatenate([block.units for block in share.blocks])
 
 
 def _at(likelihood: BlockLikelihood, values: Floats, score: Score) -> Floats:
     return likelihood.paired(likelihood.box.points(values), np.arange(likelihood.units), score)
 
 
-def _dealt(block: Block, folds: int, rng: np.random.Generator) -> Indices:
+def _dealt(block: Block, folds: int, seed: int) -> Indices:
     """Each unit's problems, dealt evenly. Repeats of a problem stay together, so nothing leaks."""
-    shuffled = rng.random(block.counts.shape) + (block.counts == 0)
+    answered = block.counts > 0
+    # Drawn by a problem's place among the unit's own, so that other units change nothing.
+    draws = stream(seed, "folds").random(answered.shape[1] + 1)
+    shuffled = draws[answered.cumsum(axis=1)] + ~answered
     return np.asarray(shuffled.argsort(axis=1).argsort(axis=1) % folds)
 
 

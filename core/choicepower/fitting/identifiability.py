@@ -6,13 +6,14 @@ import numpy as np
 
 from choicepower.fitting.likelihood import BlockLikelihood
 from choicepower.interfaces.arrays import Flags, Floats, Indices
-from choicepower.interfaces.estimator import Estimates
 from choicepower.interfaces.score import Score
 from choicepower.measures import confounding
 from choicepower.measures.fisher import STEP, levelled, slopes_of
 
 DRAWS, CANDIDATES = 24, 256
-ACROSS = np.array([0.0, 0.4, 1.0])
+ACROSS = np.linspace(0, 1, 9)
+NO_EFFECT = 0.005
+"""In log-likelihood: a deviance is printed to 0.01."""
 
 
 class Identifiability(NamedTuple):
@@ -66,14 +67,15 @@ def _telling_points(likelihood: BlockLikelihood, rng: np.random.Generator) -> Fl
     return points[np.concatenate(best)]
 
 
-def flat_at(likelihood: BlockLikelihood, found: Estimates, score: Score) -> Flags:
-    """Parameters that the other estimates switch off, as a lambda of 0 does the shape of losses."""
-    box = likelihood.box
-    widths = np.diff(box.points(found.intervals.swapaxes(1, 2)), axis=1)[:, 0]
-    flat: Flags = widths > 0.99
+def switched_off(likelihood: BlockLikelihood, points: Floats, flat: Flags, score: Score) -> Flags:
+    """Of the `flat` parameters, those that the other estimates leave without effect anywhere within
+    their bounds, as a lambda of 0 does the shape of losses."""
     units, parameters = np.nonzero(flat)
-    moved = np.repeat(box.points(found.values)[None, units], len(ACROSS), axis=0)
+    moved = np.repeat(points[None, units], len(ACROSS), axis=0)
     moved[:, np.arange(len(units)), parameters] = ACROSS[:, None]
-    scores = likelihood.paired(moved.reshape(-1, len(box)), np.tile(units, len(ACROSS)), score)
-    flat[units, parameters] = np.ptp(scores.reshape(len(ACROSS), -1), axis=0) == 0
-    return flat
+    scores = likelihood.paired(
+        moved.reshape(-1, points.shape[1]), np.tile(units, len(ACROSS)), score
+    )
+    unseen = flat.copy()
+    unseen[units, parameters] = np.ptp(scores.reshape(len(ACROSS), -1), axis=0) < NO_EFFECT
+    return unseen

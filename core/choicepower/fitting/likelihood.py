@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations_with_replacement
 from typing import Self
 
@@ -13,14 +13,15 @@ from choicepower.fitting.designs import Block
 from choicepower.inputs.search import Search
 from choicepower.interfaces.arrays import Flags, Floats, Indices
 from choicepower.interfaces.box import Box, Range
-from choicepower.interfaces.estimator import Local
+from choicepower.interfaces.estimator import Local, regularised
 from choicepower.interfaces.problems import Problems
 from choicepower.interfaces.score import LOG_SCORE, Score
 from choicepower.measures.predictor import TABLE_CELLS, Predictor
 
 MOST_PROBLEMS = 2048
 PAIRED_CELLS = 100_000
-STEP = 1e-7
+STEP, HESSIAN_STEP = 1e-7, 1e-3
+OBSERVED_RATIO = 10
 CROSSED_FLOOR = 1e-30
 """In a matrix product huge log-odds would cancel. This caps one answer's cost at 69 nats."""
 
@@ -64,6 +65,10 @@ class BlockLikelihood:
         return self.search.box
 
     @property
+    def multimodal(self) -> bool:
+        return self.search.model.multimodal
+
+    @property
     def prior_dimensions(self) -> int:
         return self.search.prior.dimensions
 
@@ -82,6 +87,35 @@ class BlockLikelihood:
 
     def track(self, label: str, steps: int) -> Iterator[int]:
         return self.tracker(label, steps)
+
+    def observed_information(self, points: Floats) -> Floats:
+        units, count = np.arange(self.units), len(self.box)
+        steps = np.where(points < 0.5, HESSIAN_STEP, -HESSIAN_STEP)
+        moved = points + np.eye(count + 1, count, -1)[:, None] * steps
+        _, gradient, curvature = self.local(moved.reshape(-1, count), np.tile(units, count + 1))
+        gradient = gradient.reshape(moved.shape)
+        observed = (gradient[0] - gradient[1:]).swapaxes(0, 1) / steps[..., None]
+        # On a bound or a ridge it need not be positive, so it is held near the expected one.
+        root = np.linalg.cholesky(regularised(curvature[: self.units]))
+        whiten = np.linalg.inv(root)
+        ratios, axes = np.linalg.eigh(whiten @ (observed + observed.mT) / 2 @ whiten.mT)
+        ratios = ratios.clip(1 / OBSERVED_RATIO, OBSERVED_RATIO)
+        return np.asarray((root @ axes * ratios[:, None]) @ (root @ axes).mT)
+
+    def chance(self, score: Score = LOG_SCORE) -> Floats:
+        response = self.search.model.response
+        if not response.is_choice:
+            return np.full(self.units, np.nan)
+        indifferent = response.natural(np.zeros((1, *response.prediction_shape)), 0)
+        (reward,), (cost,) = score.terms(response, indifferent, True)
+        return np.concatenate(
+            [x.totals.sum(axis=1) @ reward - x.counts.sum(axis=1) * cost for x in self.blocks]
+        )
+
+    def nested(self) -> Iterator[tuple[Self, Callable[[Floats], Floats]]]:
+        for each in self.search.model.nested:
+            if len((simpler := self.search.within(each)).box):
+                yield replace(self, search=simpler), partial(self.search.embedded, each)
 
     def resampled(self, rng: np.random.Generator, copies: int = 1) -> Self:
         copied = [block.repeated(copies) for block in self.blocks]
@@ -170,11 +204,16 @@ class BlockLikelihood:
                 cells = PAIRED_CELLS if rough else PAIRED_CELLS // 2
                 for chunk in even_chunks(len(members), cells // tile.predictor.size):
                     rows = members[chunk]
-                    arguments = tile, values[rows], units[rows] - self._starts[block]
+                    own, dtype = (
+                        units[rows] - self._starts[block],
+                        np.float32 if rough else np.float64,
+                    )
                     with np.errstate(all="ignore"):
-                        figures = evaluate(*arguments, np.float32 if rough else np.float64)
-                        if rough and not np.isfinite(figures).all():
-                            figures = evaluate(*arguments, np.float64)
+                        figures = evaluate(tile, values[rows], own, dtype).astype(float)
+                        if rough and (over := ~np.isfinite(figures).all(axis=1)).any():
+                            figures[over] = evaluate(
+                                tile, values[rows[over]], own[over], np.float64
+                            )
                     sums[rows] += figures
         return sums
 

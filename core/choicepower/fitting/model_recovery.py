@@ -48,8 +48,8 @@ def contest(
         unit, (totals, counts) = np.arange(len(met)).repeat(met.shape[1]), answers
         rows = unit, met.ravel(), totals.reshape(met.size, -1), counts.ravel()
         job = FitJob(search, problems, *rows, DEFAULT_LEVEL, seed, PEOPLE_A_TASK)
-        found, goodness = job.run(estimator, workers)
-        return np.array([goodness.deviance, found.rank])
+        _, goodness = job.run(estimator, workers)
+        return np.array([goodness.deviance, goodness.parameters])
 
     model, rng = searches[true].model, stream(seed, "model recovery", true)
     problems, met, answers = simulate_choices(model, experiment, truths, rng)

@@ -84,6 +84,10 @@ class Choices:
         group, distinct = pd.MultiIndex.from_arrays(labels).factorize()
         return [" / ".join(parts) for parts in distinct], group
 
+    def people(self) -> Indices | None:
+        """Each row's participant, if the table says."""
+        return self.groups(["participant"])[1] if "participant" in self.table.cells else None
+
     def with_unsampled(self) -> Flags:
         """The rows chosen with an option never sampled."""
         if self.log is None:

@@ -1,8 +1,9 @@
 """What a fit searches: the free parameters' bounds, the fixed values, and the prior."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +15,7 @@ from choicepower.inputs.setup import Setup
 from choicepower.interfaces.arrays import Arrays, Floats
 from choicepower.interfaces.box import Box, Range
 from choicepower.interfaces.estimator import Estimator
-from choicepower.interfaces.model import Model, Parameter
+from choicepower.interfaces.model import Model, Nested, Parameter
 from choicepower.interfaces.problems import Problems
 
 Bounds: TypeAlias = Mapping[str, tuple[float, float] | str]
@@ -35,6 +36,22 @@ class Search:
         held = {name: np.asarray(value, values.dtype) for name, value in self.fixed.items()}
         return held | {name: values[..., k] for k, name in enumerate(self.box.ranges)}
 
+    def within(self, nested: Nested) -> "Search":
+        """The search of a special case, with the same bounds and fixed values."""
+        names = {each.name for each in nested.model.parameters}
+        ranges = {name: each for name, each in self.box.ranges.items() if name in names}
+        fixed = {name: value for name, value in self.fixed.items() if name in names}
+        return Search(nested.model, Box(ranges), fixed, Population(ranges))
+
+    def embedded(self, nested: Nested, points: Floats) -> Floats:
+        """That search's points as ours."""
+        simpler = self.within(nested)
+        values = dict(simpler.named(simpler.box.values(points)))
+        for name, value in nested.values.items():
+            values[name] = values[value] if isinstance(value, str) else np.asarray(value, float)
+        columns = [np.broadcast_to(values[name], points.shape[:-1]) for name in self.box.ranges]
+        return self.box.points(np.stack(columns, axis=-1))
+
     def prior_log_density(self, unit: Floats) -> Floats:
         """From how the prior stretches its uniform numbers. A `Range` is flat on its own scale."""
         count = unit.shape[1]
@@ -54,13 +71,13 @@ class Search:
 
 
 def make_search(
-    setup: Setup, problems: Problems, bounds: Bounds | None, within_prior: Collection[str]
+    setup: Setup, largest_outcome: float, bounds: Bounds | None, within_prior: Collection[str]
 ) -> Search:
     """Bounds are the user's, else the prior's support for `within_prior`, else the model's wide
     ones. The prior is flat on the search scale unless it was given or supplied the bounds."""
     bounds = bounds or {}
     setup.require_free(bounds)
-    declared = setup.model.bounds(problems.largest_outcome)
+    declared = setup.model.bounds(largest_outcome)
     ranges, priors = {}, {}
     for name in setup.free:
         parameter, support = setup.parameters[name], setup.true.support(name)
@@ -78,6 +95,21 @@ def make_search(
         priors[name] = setup.true.priors[name] if keeps_prior else ranges[name]
     fixed = {name: setup.true.support(name)[0] for name in setup.parameters if name not in ranges}
     return Search(setup.model, Box(ranges), fixed, Population(priors).smoothed())
+
+
+def own_searches(
+    setup: Setup, seen: Iterable[Problems], bounds: Bounds | None, within_prior: Collection[str]
+) -> list[Search]:
+    """One for each person, from the problems that they saw. Equal ones are the same object."""
+    shared: dict[tuple[Range, ...], Search] = {}
+
+    @cache
+    def search_for(largest_outcome: float) -> Search:
+        search = make_search(setup, largest_outcome, bounds, within_prior)
+        return shared.setdefault(tuple(search.box.ranges.values()), search)
+
+    # At two digits, people whose stakes differ still fall into few batches.
+    return [search_for(float(f"{each.largest_outcome:.2g}")) for each in seen]
 
 
 def checked_level(level: object) -> float:

@@ -1,7 +1,7 @@
 """Estimators: from observed answers to parameter values, for any model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol, Self
 
@@ -20,6 +20,16 @@ class Local(NamedTuple):
     curvature: Floats
 
 
+def inverse_information(curvature: Floats) -> Floats:
+    """Finite even where the score is flat: the error is then 1,000 times the bounds' width."""
+    return np.linalg.inv(regularised(curvature))
+
+
+def regularised(curvature: Floats) -> Floats:
+    identity = np.eye(curvature.shape[-1])
+    return np.asarray(curvature * (1 + 1e-9 * identity) + 1e-6 * identity)
+
+
 class Likelihood(Protocol):
     """All that an estimator sees of the model and the data. Points lie in `box`.
 
@@ -36,6 +46,10 @@ class Likelihood(Protocol):
     @property
     def thorough(self) -> bool:
         """Whether each estimate will be reported, as in a fit, or only averaged over."""
+
+    @property
+    def multimodal(self) -> bool:
+        """Whether the model expects many local maxima."""
 
     @property
     def prior_dimensions(self) -> int: ...
@@ -65,6 +79,16 @@ class Likelihood(Protocol):
         self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
     ) -> Local:
         """Like `paired`, with derivatives: the model's own, or else finite differences."""
+
+    def observed_information(self, points: Floats) -> Floats:
+        """At one point for each unit. Unlike `local`'s curvature, which is the expected one, it
+        holds for a model that is only approximately true."""
+
+    def chance(self, score: Score = LOG_SCORE) -> Floats:
+        """Each unit's score if all options are equally likely; NaN for numeric answers."""
+
+    def nested(self) -> Iterator[tuple[Self, Callable[[Floats], Floats]]]:
+        """For each special case of the model, its likelihood and a map of its points to ours."""
 
     def resampled(self, rng: np.random.Generator, copies: int = 1) -> Self:
         """A bootstrap replicate, in which each unit's problems get random weights. With `copies`,
@@ -100,3 +124,12 @@ class Estimator(ABC):
     @abstractmethod
     def estimate(self, likelihood: Likelihood, level: float, rng: np.random.Generator) -> Estimates:
         """Estimates, with intervals that should hold the truth with probability `level`."""
+
+    def widened(
+        self, likelihood: Likelihood, found: Estimates, level: float, factors: Floats
+    ) -> Floats:
+        """The intervals if errors are `factors` (units, parameters) times those in `found`, as in
+        a group of people. By default they stretch on the search scale."""
+        box = likelihood.box
+        centres, ends = box.points(found.values), box.points(np.moveaxis(found.intervals, -1, 0))
+        return np.moveaxis(box.values((centres + factors * (ends - centres)).clip(0, 1)), 0, -1)

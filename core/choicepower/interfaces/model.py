@@ -47,6 +47,15 @@ class Comparisons:
     """A form with further parameters. It is shown if the data call for it."""
 
 
+@dataclass(frozen=True)
+class Nested:
+    """A special case of a model: a simpler `model`, and for each parameter that it lacks, the
+    value or the other parameter at which the two models agree."""
+
+    model: "Model"
+    values: Mapping[str, float | str]
+
+
 class Model(ABC):
     """A model in one form. Its options, if any, are frozen dataclass fields."""
 
@@ -100,6 +109,17 @@ class Model(ABC):
     def bounds(self, largest_outcome: float) -> Mapping[str, tuple[float, float]]:
         """Optional: bounds wide enough for real people. The default is three priors wide."""
         return {}
+
+    @property
+    def nested(self) -> Sequence[Nested]:
+        """Optional: its special cases. A fit also starts from the best point of each."""
+        return ()
+
+    @property
+    def multimodal(self) -> bool:
+        """Optional: whether the likelihood usually has many local maxima, as with a lapse rate.
+        Otherwise the slow, global search is made only for people whose fits show many."""
+        return False
 
     def for_options(self, count: int) -> "Model":
         """Optional: the form that chooses among this many options."""

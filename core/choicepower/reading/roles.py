@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from string import ascii_lowercase
 from typing import Any
 
@@ -147,6 +148,7 @@ def decode(draft: TableDraft, roles: Sequence[str], stated: Mapping[Any, str]) -
     if codes:
         for role in roles:
             draft.put(role, texts(draft.cells[role], lambda x: codes.get(as_code(x), x)), None)
+        draft.table = replace(draft.table, codes=codes)
         meanings = ", ".join(f"{code} is {letter or 'no answer'}" for code, letter in codes.items())
         draft.note(f"In {' and '.join(roles)}, {meanings}.")
 
@@ -181,7 +183,7 @@ def _evident(draft: TableDraft, roles: Sequence[str], seen: list[str]) -> dict[s
         ",".join(f"{code}={x}" for code, x in zip(order, letters, strict=False))
         for order in (seen[:6], seen[:6][::-1])
     ]
-    flags = [f"--codes{'=' if x[0] == '-' else ' '}{shlex.quote(x)}" for x in both]
+    flags = list(map(codes_flag, both))
     name = draft.mapped[roles[0]] or "the participants' columns"
     draft.ask(
         f"Which option does each code in {name} mean? Add {flags[0]} or "
@@ -190,6 +192,10 @@ def _evident(draft: TableDraft, roles: Sequence[str], seen: list[str]) -> dict[s
         + (f" Option A is {first}." if (first := _first_option(draft)) else "")
     )
     return {}
+
+
+def codes_flag(codes: str) -> str:
+    return f"--codes{'=' if codes[0] == '-' else ' '}{shlex.quote(codes)}"
 
 
 def _first_option(draft: TableDraft) -> str:

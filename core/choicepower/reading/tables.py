@@ -45,6 +45,8 @@ class Table:
     """The cells of the parsed columns that are no numbers."""
     reading: tuple[str, ...] = ()
     """How the file became these columns."""
+    codes: Mapping[str, str] = field(default_factory=dict)
+    """The option's letter behind each of the file's codes for a choice."""
 
     def located(self) -> pd.DataFrame:
         if self.places is not None:

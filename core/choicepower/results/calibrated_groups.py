@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from immutabledict import immutabledict
 
 from choicepower.fitting.agreement import Agreement, Answers
+from choicepower.fitting.jackknife import Jackknife
 from choicepower.inputs.true_problems import TrueOptions
 from choicepower.interfaces.arrays import Flags, Indices
 from choicepower.results.base import plain
@@ -67,6 +68,14 @@ class Difference:
     limited: bool
 
 
+class Compared(NamedTuple):
+    """A parameter's bounds, and its place in the jackknife of the groups' people."""
+
+    bounds: tuple[float, float]
+    jackknife: Jackknife | None
+    parameter: int
+
+
 def agreement_figures(
     answers: Answers, found: Agreement, true: TrueOptions | None, options: int
 ) -> dict[str, Any]:
@@ -109,20 +118,27 @@ def choice_shares(
 
 
 def differences(
-    groups: Mapping[str, CalibratedGroup], bounds: Mapping[str, tuple[float, float]]
+    groups: Mapping[str, CalibratedGroup], compared: Mapping[str, Compared], level: float
 ) -> Iterator[Difference]:
     """Zou & Donner's (2008) MOVER interval, which keeps the asymmetry of each group's own."""
-    labels = list(groups)[1:]
-    for first, second in combinations(labels if len(labels) <= MOST_COMPARED else [], 2):
-        for name, (least, most) in bounds.items():
+    labels = list(enumerate(groups))[1:]
+    for (j, first), (k, second) in combinations(labels if len(labels) <= MOST_COMPARED else [], 2):
+        for name, ((least, most), jackknife, parameter) in compared.items():
             a, b = (groups[label].estimates[name] for label in (first, second))
             ends_a, ends_b = (groups[label].intervals[name] for label in (first, second))
             if a is None or b is None or ends_a is None or ends_b is None:
                 continue
-            low = b - a - math.hypot(b - ends_b[0], ends_a[1] - a)
-            high = b - a + math.hypot(ends_b[1] - b, a - ends_a[0])
+            factors, r = (
+                jackknife.contrast([j, k], parameter, level) if jackknife else (np.ones(2), 0)
+            )
+            margins = factors * [[ends_a[1] - a, b - ends_b[0]], [a - ends_a[0], ends_b[1] - b]]
+            below, above = (
+                math.sqrt(max(x**2 + y**2 - 2 * r * x * y, 0)) for x, y in margins.tolist()
+            )
             limited = np.isclose([*ends_a, *ends_b], [[least], [most]], atol=0).any()
-            yield Difference(first, second, name, b - a, (low, high), bool(limited))
+            yield Difference(
+                first, second, name, b - a, (b - a - below, b - a + above), bool(limited)
+            )
 
 
 def _share(answers: Answers, which: Flags, among: Flags | bool = True) -> float:

@@ -37,6 +37,7 @@ class Calibration(Result):
     groups: Mapping[str, CalibratedGroup]
     differences: tuple[Difference, ...]
     method: Method | None
+    warnings: tuple[str, ...]
     notes: tuple[str, ...]
     settings: Settings
     _box: Box | None

@@ -28,6 +28,7 @@ def describe_calibration(result: "Calibration") -> RenderableType:
     method = [result.method.describe()] if result.method else []
     return Group(
         Text(title + (f" ({sizes})" if sizes else "") + "\n", style="bold"),
+        *text.warnings(result.warnings),
         Text("Parameters and likelihood", style="bold"),
         _parameters(result, rows),
         Text("Answers" if result.numeric else "Final choices", style="bold"),

@@ -28,6 +28,7 @@ class Fit(Result):
 
     `population` is empty unless the estimator pools people partially. `unsampled` counts choices
     made with an option never sampled. `richer` is a fit with more parameters, if this one is poor.
+    `warnings` are reasons to doubt the whole fit.
     """
 
     data: str
@@ -48,6 +49,7 @@ class Fit(Result):
     participants: tuple[FittedUnit, ...]
     population: Mapping[str, PopulationParameter]
     method: Method
+    warnings: tuple[str, ...]
     notes: tuple[str, ...]
     settings: Settings
     richer: "Fit | None"

@@ -47,7 +47,7 @@ def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
             if np.ptp(np.log10(axes.get_ylim())) < 2.5:
                 axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     marks = [Line2D([], [], color=colour, marker="o", markersize=4) for colour in COLOURS[:2]]
-    labels = [f"estimate and {100 * result.method.level:g}% interval", "weak, or at a bound"]
+    labels = [f"estimate and {100 * result.method.level:g}% interval", "weak, flat or at a bound"]
     figure.legend(marks, labels, loc="outside lower left", ncols=2, frameon=False)
     figure.suptitle(f"{result.data}: {result.settings.model} by {result.method.estimator}")
     return figure
@@ -68,12 +68,15 @@ def plot_recovery(result: "Recovery") -> Figure:
         gap = np.diff(levels).min() if 1 < len(levels) <= 25 else 0
         shown = true + np.random.default_rng(0).uniform(-0.2, 0.2, len(true)) * gap
         opacity = min(1, max(0.12, 12 / math.sqrt(len(table))))
-        axes.scatter(
-            shown, table[name], 7, COLOURS[0], alpha=opacity, linewidths=0, rasterized=True
-        )
+        colours = np.where(table[f"{name}_flat"], COLOURS[1], COLOURS[0])
+        axes.scatter(shown, table[name], 7, colours, alpha=opacity, linewidths=0, rasterized=True)
         axes.axline((levels[0], levels[0]), slope=1, color="0.2", linewidth=1)
         axes.set(xlabel="true (jittered)" if gap else "true", ylabel="estimated")
         axes.set_title(f"{name}: RMSE {each.rmse:.2g}")
+    if table[[f"{name}_flat" for name in result.parameters]].to_numpy().any():
+        mark = Line2D([], [], color=COLOURS[1], marker="o", markersize=4, linestyle="")
+        label = "the likelihood is flat at its top: other values fit just as well"
+        figure.legend([mark], [label], loc="outside lower left", frameon=False)
     sample = f", {len(table):,} shown" if len(table) < result.fits else ""
     figure.suptitle(f"{result.set}: {result.fits:,} fits by {result.method.estimator}{sample}")
     return figure

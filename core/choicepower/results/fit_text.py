@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from choicepower.results.fit import Fit
 
 MOST_ROWS = 100
-MARKS = {"at bound": "!", "weak": "?"}
+MARKS = {"at bound": "!", "flat": "~", "weak": "?"}
 MEANINGS = {
     "unseen": "unseen (no answer depends on it)",
     "confounded": "confounded (other parameters can imitate it exactly)",
     "at bound": "at a bound (!)",
+    "flat": "on a flat top, where other values fit just as well (~)",
     "weak": "weakly identified (?)",
 }
 
@@ -38,7 +39,8 @@ def describe_fit(result: "Fit") -> RenderableType:
         form, label, own, held = ".4g", "RMSE of the answers", result.rmse, result.cv_rmse
     held_out = "" if held is None else f", {held:{form}} under {result.folds}-fold cross-validation"
     totals = (
-        f"Deviance {_fixed(result.deviance)}, AIC {_fixed(result.aic)}, BIC {_fixed(result.bic)}.\n"
+        f"Deviance {_fixed(result.deviance)}, AIC {_fixed(result.aic)}, BIC {_fixed(result.bic)}, "
+        "at the maximum of the likelihood.\n"
         f"{label}: {own:{form}}{held_out}.\n"
     )
     more = [f"{len(units) - MOST_ROWS:,} more rows are in --json and --out."] * (
@@ -46,6 +48,7 @@ def describe_fit(result: "Fit") -> RenderableType:
     )
     return Group(
         Text(title + "\n", style="bold"),
+        *text.warnings(result.warnings),
         _one(units[0]) if len(units) == 1 else _many(result, names),
         *_population(result),
         Text(totals),

@@ -24,9 +24,10 @@ WEAK_SHARE = 0.5
 class FittedUnit:
     """An unseen or confounded parameter is None throughout.
 
-    `flags` holds, per parameter, any of: unseen, confounded, at bound, weak. `warnings` holds any
-    of: not converged, one option only, perfectly consistent, no answers. Numeric answers have
-    an `rmse` in place of an `accuracy`.
+    `flags` holds, per parameter, any of: unseen, confounded, at bound, flat, weak. `warnings` holds
+    any of: not converged, one option only, perfectly consistent, no answers. `deviance`, `aic` and
+    `bic` are those of the maximum likelihood. Numeric answers have an `rmse` in place of an
+    `accuracy`.
     """
 
     participant: str
@@ -58,7 +59,7 @@ class PopulationParameter:
 
 
 def fitted_units(
-    labels: Sequence[str], job: FitJob, found: Estimated, goodness: Goodness
+    labels: Sequence[str], job: FitJob, bounds: Floats, found: Estimated, goodness: Goodness
 ) -> tuple[FittedUnit, ...]:
     names = list(job.search.box.ranges)
     missed, answers = (
@@ -69,7 +70,8 @@ def fitted_units(
         "unseen": found.unseen,
         "confounded": found.confounded,
         "at bound": found.at_bound,
-        "weak": _weak(job.search, found.intervals) & ~hidden,
+        "flat": found.flat,
+        "weak": _weak(job.search, bounds, found.intervals) & ~hidden,
     }
     warnings = {
         "not converged": ~found.converged,
@@ -97,8 +99,10 @@ def fitted_units(
             warnings=_raised(warnings, row),
             converged=bool(found.converged[row]),
             deviance=plain(goodness.deviance[row]),
-            aic=plain(goodness.deviance[row] + 2 * found.rank[row]),
-            bic=plain(goodness.deviance[row] + math.log(answers[row] or 1) * found.rank[row]),
+            aic=plain(goodness.deviance[row] + 2 * goodness.parameters[row]),
+            bic=plain(
+                goodness.deviance[row] + math.log(answers[row] or 1) * goodness.parameters[row]
+            ),
             **accuracies(goodness, answers, [row], is_choice),
         )
         for row, label in enumerate(labels)
@@ -144,7 +148,7 @@ def _raised(flags: Mapping[str, Flags], *index: int) -> tuple[str, ...]:
     return tuple(name for name, table in flags.items() if table[index])
 
 
-def _weak(search: Search, intervals: Floats) -> Flags:
+def _weak(search: Search, bounds: Floats, intervals: Floats) -> Flags:
     usual = Population.default(search.model.parameters)
     columns = []
     for (name, each), (low, high) in zip(
@@ -156,6 +160,7 @@ def _weak(search: Search, intervals: Floats) -> Flags:
             if each.logarithmic
             else high - low > WEAK_SHARE * (most - least)
         )
-        # Narrow bounds cut an interval short without making the data any stronger.
-        columns.append(wide | (high - low > 0.9 * (each.high - each.low)))
-    return np.column_stack(columns)
+        columns.append(wide)
+    # Narrow bounds cut an interval short without making the data any stronger.
+    filled: Flags = (np.diff(intervals) > 0.9 * np.diff(bounds))[..., 0]
+    return np.column_stack(columns) | filled

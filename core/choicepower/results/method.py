@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
+import numpy as np
 from immutabledict import immutabledict
 
+from choicepower.inputs.population import Population
 from choicepower.inputs.search import Search
 from choicepower.inputs.setup import Setup
+from choicepower.interfaces.arrays import Floats
+from choicepower.interfaces.box import Range
 from choicepower.interfaces.estimator import Estimator
 from choicepower.registry.options import written_name
 from choicepower.results.base import Settings
@@ -15,25 +20,46 @@ from choicepower.results.base import Settings
 
 @dataclass(frozen=True)
 class Method:
-    """`prior` is the estimator's, and empty if it uses none."""
+    """`prior` is the estimator's, and empty if it uses none. The bounds of the parameters in
+    `own_bounds` follow each person's largest outcome, and `bounds` then spans them all."""
 
     estimator: str
     level: float
     bounds: Mapping[str, tuple[float, float]]
     prior: Mapping[str, str]
+    own_bounds: tuple[str, ...]
 
     @classmethod
-    def of(cls, estimator: Estimator, search: Search, level: float) -> Self:
-        bounds = {name: each.support for name, each in search.box.ranges.items()}
-        prior = search.prior.describe() if estimator.uses_prior else {}
-        return cls(written_name(estimator), level, immutabledict(bounds), immutabledict(prior))
+    def of(
+        cls, estimator: Estimator, search: Search, level: float, each: Floats | None = None
+    ) -> Self:
+        """`each` holds every unit's own bounds, with shape (units, parameters, 2)."""
+        ranges = search.box.ranges
+        each = np.array([[x.support for x in ranges.values()]]) if each is None else each
+        widest = zip(
+            each[..., 0].min(axis=0).tolist(), each[..., 1].max(axis=0).tolist(), strict=True
+        )
+        bounds = dict(zip(ranges, widest, strict=True))
+        varying = tuple(compress(ranges, (each != each[0]).any(axis=(0, 2))))
+        priors = {
+            name: replace(prior, low=bounds[name][0], high=bounds[name][1])
+            if isinstance(prior, Range)
+            else prior
+            for name, prior in search.prior.priors.items()
+        }
+        prior = Population(priors).describe() if estimator.uses_prior else {}
+        return cls(
+            written_name(estimator), level, immutabledict(bounds), immutabledict(prior), varying
+        )
 
     def describe(self) -> str:
         bounds = ", ".join(f"{k} {low:.3g} to {high:.3g}" for k, (low, high) in self.bounds.items())
         priors = ", ".join(f"{name} {prior}" for name, prior in self.prior.items())
         under = f", under {priors}" if priors else ""
+        own = ", ".join(self.own_bounds)
         return (
             f"Estimator {self.estimator}{under}; {100 * self.level:g}% intervals. Bounds: {bounds}."
+            + f" Within these, each person's largest outcome sets those of {own}." * bool(own)
         )
 
 

@@ -52,6 +52,7 @@ class ModelComparison(Result):
     credit: str
     best: str
     models: Mapping[str, RankedModel]
+    warnings: tuple[str, ...]
     notes: tuple[str, ...]
     settings: Mapping[str, Settings]
     _fits: Mapping[str, Fit]
@@ -84,6 +85,7 @@ class ModelComparison(Result):
             credit=first.credit,
             best=best,
             models=immutabledict(models),
+            warnings=first.warnings,
             notes=(*remarks, *first.notes),
             settings=immutabledict({label: fit.settings for label, fit in fits.items()}),
             _fits=immutabledict(fits),
@@ -146,6 +148,7 @@ class ModelComparison(Result):
         ]
         return Group(
             Text(f"{self.data}: {text.counted(len(first.participants), noun)}\n", style="bold"),
+            *text.warnings(self.warnings),
             Text(self._verdict() + "\n"),
             text.table(["model", "deviance", "AIC", "BIC", held_out], rows),
             text.table(["model", "excess BIC", "best for", "excess AIC", "best for"], ranks),

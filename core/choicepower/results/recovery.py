@@ -150,7 +150,7 @@ def summarise_recovery(names: Sequence[str], truths: Truths, found: Estimated) -
                 RecoveredParameter(**scalars(figures)),
                 values - true[name],
             )
-        fits |= {f"true_{name}": true[name], **columns}
+        fits |= {f"true_{name}": true[name], **columns, f"{name}_flat": found.flat[:, k]}
     correlations = {
         name: immutabledict(scalars({k: correlation(own, other) for k, other in errors.items()}))
         for name, own in errors.items()

@@ -69,6 +69,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableTyp
     return Padding(grid, (0, 0, 1, 0), expand=False)
 
 
+def warnings(lines: Iterable[str]) -> Iterator[Text]:
+    return (Text(f"Warning: {line}\n", style="bold red") for line in lines)
+
+
 def bullets(lines: Sequence[str]) -> RenderableType:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(no_wrap=True)

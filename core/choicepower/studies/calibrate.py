@@ -8,6 +8,7 @@ from immutabledict import immutabledict
 
 from choicepower.errors import InputError
 from choicepower.execution.workers import start_workers
+from choicepower.fitting.fits import FitJob
 from choicepower.inputs.choices import ChoiceSource, column_names, read_for
 from choicepower.inputs.grouping import make_grouping
 from choicepower.inputs.limits import checked_integer
@@ -85,6 +86,7 @@ def calibrate(
     search, make_surface = own.job.search if own.job else None, None
     if own.job and own.found and len(setup.free) > 1:
         make_surface = partial(surface, own.job, own.found, grouping.labels, setup.jobs, progress)
+    correct = (1 - (own.by_group[0].error_proportion or 0)) * data.counts.sum()
     return Calibration(
         data=data.problems.name,
         credit=data.problems.credit,
@@ -94,9 +96,10 @@ def calibrate(
         unsampled_value=float(unsampled),
         runs=runs,
         groups=immutabledict(groups),
-        differences=tuple(differences(groups, own.bounds)),
+        differences=tuple(differences(groups, own.compared, level)),
         method=Method.of(method, search, level) if search else None,
-        notes=(*remarks, *_notes(calibrator, runs, bool(search))),
+        warnings=tuple(notes.on_accuracy(data, correct)),
+        notes=(*remarks, *_notes(calibrator, runs, own.job)),
         settings=fitting_settings(setup, search) if search else Settings.of(setup),
         _box=search.box if search else None,
         _trace=own.found.trace if own.found else None,
@@ -164,7 +167,7 @@ def _chance(calibrator: Calibrator, unit: int) -> float:
     return calibrator.data.chance_log_likelihood(calibrator.rows(unit))
 
 
-def _notes(calibrator: Calibrator, runs: int | None, fitted: bool) -> Iterator[str]:
+def _notes(calibrator: Calibrator, runs: int | None, job: FitJob | None) -> Iterator[str]:
     grouping, true = calibrator.grouping, calibrator.true
     if grouping.median_switch_ratio is not None:
         single = f" Left out of both: {text.counted(grouping.without_ratio, 'single sample')}."
@@ -190,5 +193,7 @@ def _notes(calibrator: Calibrator, runs: int | None, fitted: bool) -> Iterator[s
             "the seed. That is not the model's likelihood: it is biased, so the intervals describe "
             "that objective alone. The log-likelihoods shown have the noise integrated out."
         )
-    if fitted:
-        yield notes.POOLED
+    if job and job.person is not None:
+        yield notes.ACROSS_PEOPLE
+    elif job and calibrator.data.people() is None:
+        yield notes.PEOPLE_UNKNOWN

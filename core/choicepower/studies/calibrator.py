@@ -1,6 +1,6 @@
 """Each group's account under one model: fitted, or at given values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -22,7 +22,12 @@ from choicepower.interfaces.arrays import Indices
 from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.model import Model
 from choicepower.registry.discovery import installed
-from choicepower.results.calibrated_groups import Account, agreement_figures, numeric_figures
+from choicepower.results.calibrated_groups import (
+    Account,
+    Compared,
+    agreement_figures,
+    numeric_figures,
+)
 from choicepower.results.fitted_units import WEAK_RATIO, fitted_units
 
 PROFILER = "mle:intervals=profile"
@@ -30,10 +35,10 @@ SURFACE_POINTS = 81
 
 
 class Accounts(NamedTuple):
-    """`bounds` includes those of ratios. Without free parameters there is no job."""
+    """`compared` includes ratios. Without free parameters there is no job."""
 
     by_group: list[Account]
-    bounds: dict[str, tuple[float, float]]
+    compared: dict[str, Compared]
     job: FitJob | None = None
     found: Estimated | None = None
 
@@ -52,22 +57,29 @@ class Calibrator:
         if not setup.free:
             held = {name: setup.true.support(name)[0] for name in setup.parameters}
             return Accounts(self.at(setup.model, held), {})
-        search, rows = make_search(setup, self.data.problems, bounds, ()), self.grouping.rows
-        job = FitJob.of(search, self.data, self.grouping.unit, rows, self.level, setup.seed)
+        search = make_search(setup, self.data.problems.largest_outcome, bounds, ())
+        unit, rows = self.grouping.unit, self.grouping.rows
+        job = FitJob.of(search, self.data, unit, rows, self.level, setup.seed)
         job = job.with_runs(runs) if runs else job
         found, goodness = job.run(estimator, self.workers)
-        units = fitted_units(self.grouping.labels, job, found, goodness)
+        units = fitted_units(self.grouping.labels, job, job.bounds(estimator), found, goodness)
         figures = [
             {k: _figures(x, unit.intervals[k], unit.flags[k]) for k, x in unit.estimates.items()}
             | {name: _figures(value) for name, value in search.fixed.items()}
             for unit in units
         ]
-        limits = {name: each.support for name, each in search.box.ranges.items()}
+        compared = {
+            name: Compared(each.support, found.jackknife, k)
+            for k, (name, each) in enumerate(search.box.ranges.items())
+        }
         for top, bottom in setup.model.comparisons.ratios:
             if has_ratio(search, top, bottom):
                 form = RatioForm(search, top, bottom)
-                limits[f"{top}/{bottom}"] = form.search().box.ranges[RATIO].support
-                for own, ratio in zip(figures, self._ratios(job, form, found), strict=True):
+                profiler = installed().estimators.create(PROFILER)
+                profiled, _ = replace(job, search=form.search()).run(profiler, self.workers)
+                support = form.search().box.ranges[RATIO].support
+                compared[f"{top}/{bottom}"] = Compared(support, profiled.jackknife, 0)
+                for own, ratio in zip(figures, _ratios(form, found, profiled), strict=True):
                     own[f"{top}/{bottom}"] = ratio
         accounts = [
             self._account(
@@ -75,13 +87,17 @@ class Calibrator:
                 {name: float(x) for name, x in search.named(found.values[unit]).items()},
                 unit,
                 figures[unit],
-                free_parameters=int(found.rank[unit]),
+                free_parameters=int(goodness.parameters[unit]),
                 converged=bool(found.converged[unit]),
                 objective=-float(goodness.deviance[unit]) / 2 if runs else None,
             )
             for unit in range(len(units))
         ]
-        return Accounts(accounts, limits, job, found)
+        if not runs:
+            # An estimator's own values need not be those of the maximum.
+            maxima = zip(accounts, goodness.deviance.tolist(), strict=True)
+            accounts = [replace(each, log_likelihood=-deviance / 2) for each, deviance in maxima]
+        return Accounts(accounts, compared, job, found)
 
     def at(self, model: Model, values: Mapping[str, float]) -> list[Account]:
         figures = {name: _figures(float(value)) for name, value in values.items()}
@@ -113,20 +129,17 @@ class Calibrator:
         found = agreement(model, values, self.data, answers)
         return Account(**more, **agreement_figures(answers, found, self.true, options))
 
-    def _ratios(self, job: FitJob, form: RatioForm, found: Estimated) -> list[dict[str, Any]]:
-        profiler = installed().estimators.create(PROFILER)
-        profiled, _ = replace(job, search=form.search()).run(profiler, self.workers)
-        pair = [list(job.search.box.ranges).index(name) for name in (form.top, form.bottom)]
-        values, ratios = job.search.named(found.values), []
-        for unit, value in enumerate((values[form.top] / values[form.bottom]).tolist()):
-            low, high = profiled.intervals[unit, 0].tolist()
-            if profiled.hidden[unit, 0] and found.hidden[unit, pair].any():
-                flag = "unseen" if profiled.unseen[unit, 0] else "confounded"
-                ratios.append(_figures(None, None, (flag,)))
-            else:
-                flags = ("weak",) * (high > WEAK_RATIO * low)
-                ratios.append(_figures(value, (min(low, value), max(high, value)), flags))
-        return ratios
+
+def _ratios(form: RatioForm, found: Estimated, profiled: Estimated) -> Iterator[dict[str, Any]]:
+    pair = [list(form.original.box.ranges).index(name) for name in (form.top, form.bottom)]
+    values = form.original.named(found.values)
+    for unit, value in enumerate((values[form.top] / values[form.bottom]).tolist()):
+        low, high = profiled.intervals[unit, 0].tolist()
+        if profiled.hidden[unit, 0] and found.hidden[unit, pair].any():
+            yield _figures(None, None, ("unseen" if profiled.unseen[unit, 0] else "confounded",))
+        else:
+            flags = ("weak",) * (high > WEAK_RATIO * low)
+            yield _figures(value, (min(low, value), max(high, value)), flags)
 
 
 def surface(
@@ -145,6 +158,7 @@ def surface(
                 problem=job.problem[own],
                 totals=job.totals[own],
                 counts=job.counts[own],
+                person=None,
             )
             table = pd.DataFrame(box.values(points)[:, :2], columns=list(box.ranges)[:2])
             table.insert(0, "group", labels[unit])

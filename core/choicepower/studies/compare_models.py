@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from choicepower.errors import InputError
 from choicepower.execution.workers import start_workers
 from choicepower.inputs.choices import ChoiceSource, read_for
 from choicepower.inputs.rivals import Rivals, labels_of, listed_rivals, require_same_answers
@@ -38,8 +37,6 @@ def compare_models(
     bounds = [rival.pop("bounds", None) for rival in rivals]
     setups = [make_setup(**rival, floor=0, seed=seed, jobs=jobs) for rival in rivals]
     method, folds = installed().estimators.create(estimator), checked_folds(folds)
-    if not method.maximises_likelihood:
-        raise InputError(f"AIC and BIC need maximum likelihood, which {method.name} is not.")
     require_same_answers(setups)
     kinds = {setup.kind.name: setup for setup in setups}
     data = {name: read_for(setup, choices, unsampled) for name, setup in kinds.items()}

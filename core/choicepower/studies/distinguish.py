@@ -7,6 +7,7 @@ from choicepower.errors import unknown_name
 from choicepower.execution.chunks import stream
 from choicepower.execution.cluster import Scheduler
 from choicepower.execution.workers import Workers, start_workers
+from choicepower.fitting.fits import MAXIMUM_LIKELIHOOD
 from choicepower.fitting.model_recovery import contest
 from choicepower.inputs.limits import checked_integer, checked_scale
 from choicepower.inputs.problems import SetSource, resolve_problems
@@ -106,11 +107,11 @@ def distinction(
     size = max(experiment.cells, experiment.answers)
     people = checked_integer("With this set, people", people, 0, MAX_ANSWERS // size)
     searches = [
-        make_search(setup, experiment.problems, own, ())
+        make_search(setup, experiment.problems.largest_outcome, own, ())
         for setup, own in zip(setups, bounds, strict=True)
         if people
     ]
-    estimator, seed = installed().estimators.create("mle"), setups[0].seed
+    estimator, seed = installed().estimators.create(MAXIMUM_LIKELIHOOD), setups[0].seed
     truths = [
         Truths(setup.true.sample(people, stream(seed, "truths", k)), 1, "the prior", random=True)
         for k, setup in enumerate(setups[: len(searches)])

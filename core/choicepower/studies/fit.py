@@ -21,6 +21,7 @@ from choicepower.inputs.search import (
     EstimatorSource,
     checked_level,
     make_search,
+    own_searches,
 )
 from choicepower.inputs.setup import ModelSource, Setup, make_setup
 from choicepower.interfaces.estimator import Estimator
@@ -116,14 +117,19 @@ def fit_choices(
 ) -> Callable[[int], Fit]:
     """Fits at once. What it returns cross-validates with so many folds, and gives the result."""
     labels, unit = data.groups(columns)
-    search = make_search(setup, data.problems, bounds, setup.given)
+    search = make_search(setup, data.problems.largest_outcome, bounds, setup.given)
     job = FitJob.of(search, data, unit, np.arange(len(unit)), level, setup.seed)
+    if job.person is None:
+        rows_of = np.split(np.argsort(unit, kind="stable"), np.cumsum(np.bincount(unit))[:-1])
+        seen = (data.problems.take(np.unique(data.problem[rows])) for rows in rows_of)
+        job = replace(job, own_searches=own_searches(setup, seen, bounds, setup.given))
     found, in_sample = job.run(method, workers)
+    limits = job.bounds(method)
 
     def with_folds(folds: int) -> Fit:
         held_out = job.held_out(method, folds, workers) if folds else None
         goodness = in_sample._replace(held_out=held_out)
-        participants = fitted_units(labels, job, found, goodness)
+        participants = fitted_units(labels, job, limits, found, goodness)
         answers = np.bincount(unit, data.counts).astype(float)
         totals = scalars(
             {
@@ -144,8 +150,9 @@ def fit_choices(
             folds=folds,
             participants=participants,
             population=immutabledict(population_summary(list(search.box.ranges), found, level)),
-            method=Method.of(method, search, level),
-            notes=tuple(_notes(method, data, columns)),
+            method=Method.of(method, search, level, limits),
+            warnings=tuple(notes.on_accuracy(data, float(in_sample.correct.sum()))),
+            notes=tuple(_notes(job, data, columns)),
             settings=fitting_settings(setup, search),
             richer=None,
             _trace=found.trace,
@@ -163,14 +170,18 @@ def unit_columns(data: Choices, by: str | Sequence[str] | None, pooled: bool) ->
         return column_names(by)
     if pooled or "participant" in data.table.cells:
         return [] if pooled else ["participant"]
-    columns = data.table.cells.columns
-    recurring = len(data.problem) > 1.5 * len(data.problems)
-    if _row_per_answer(data) and (recurring or _name_people(columns)):
+    if _row_per_answer(data) and _seems_several_people(data):
         raise InputError(
             f"{data.table.source} has no column participant, yet seems to hold several people. "
-            "Name the column that tells people apart with --by, or fit them together with --pooled."
+            "Name the column that tells people apart with --map participant=COLUMN, or fit them "
+            "together with --pooled."
         )
     return []
+
+
+def _seems_several_people(data: Choices) -> bool:
+    recurring = len(data.problem) > 1.5 * len(data.problems)
+    return recurring or _name_people(data.table.cells.columns) or not _row_per_answer(data)
 
 
 def _row_per_answer(data: Choices) -> bool:
@@ -181,15 +192,11 @@ def _name_people(columns: Iterable[str]) -> bool:
     return any(map(NAMES_A_PERSON.search, columns))
 
 
-def _notes(estimator: Estimator, data: Choices, columns: Sequence[str]) -> Iterator[str]:
-    if not estimator.maximises_likelihood:
-        yield (
-            "These estimates do not maximise the likelihood. To compare models by deviance, AIC "
-            "or BIC, use an estimator that does."
-        )
-    several = _name_people(data.table.cells.columns) or not _row_per_answer(data)
-    if several and not _name_people(columns):
-        yield notes.POOLED
+def _notes(job: FitJob, data: Choices, columns: Sequence[str]) -> Iterator[str]:
+    if job.person is not None:
+        yield notes.ACROSS_PEOPLE
+    elif data.people() is None and not _name_people(columns) and _seems_several_people(data):
+        yield notes.PEOPLE_UNKNOWN
     yield from notes.on_log(data)
 
 

@@ -74,7 +74,9 @@ def power(
     count = checked_integer("simulated", simulated, 100, MAX_FITS)
     first = make_truths(setup, count, None, None, 1, default=count, most=MAX_FITS)
     second = replace(first, vectors={**first.vectors, name: first.vectors[name] + shift})
-    search = make_search(setup.suited_to(whole), whole.rescaled(brief.scale), bounds, setup.free)
+    search = make_search(
+        setup.suited_to(whole), whole.largest_outcome * brief.scale, bounds, setup.free
+    )
     low, high = search.box.ranges[name].support
     least, most = setup.parameters[name].domain
     bounds = {

@@ -104,7 +104,7 @@ def recover_people(
     workers: Workers,
 ) -> Recovery:
     scaled = experiment.problems
-    search = make_search(setup, scaled, bounds, setup.free)
+    search = make_search(setup, scaled.largest_outcome, bounds, setup.free)
     size = largest_block(experiment.cells, method.batch) if method.batch else len(true)
     if experiment.is_sampled and method.batch:
         size = min(size, SAMPLED_FITS_A_TASK)
@@ -153,5 +153,10 @@ def _notes(search: Search, truths: Truths, found: Estimated) -> Iterator[str]:
         if 0 < share < 1:
             so = "Its figures are of the others" if share <= MOST_HIDDEN else "It has no figures"
             yield f"The samples left {name} unseen or confounded in {share:.1%} of fits. {so}."
+    if share := found.flat.any(axis=1).mean():
+        yield (
+            f"In {share:.1%} of the fits the likelihood is flat at its top, so that other values "
+            "fit just as well as the estimate. They are included in the figures."
+        )
     if failed := int((~found.converged).sum()):
         yield f"{failed:,} of the fits did not converge. They are included in the figures."

@@ -61,6 +61,26 @@ class CPT(Answering):
     def has_slopes(self) -> bool:
         return self.answer == "choice" and not (self.lapse and self._options > 2)
 
+    @property
+    def multimodal(self) -> bool:
+        return self.lapse
+
+    @property
+    def nested(self) -> list[cp.Nested]:
+        forms: list[tuple[CPT, dict[str, float | str]]] = []
+        if self.lapse:
+            forms.append((replace(self, lapse=False), {"lapse": 0}))
+        if self.separate != "none":
+            names = zip(
+                self._shape_names(losses=True), self._shape_names(losses=False), strict=True
+            )
+            forms.append((replace(self, separate="none"), dict(names)))
+        if self.weighting != "linear":
+            simpler = replace(self, weighting="prelec" if self.weighting == "prelec2" else "linear")
+            lacking = {x.name for x in self.parameters} - {x.name for x in simpler.parameters}
+            forms.append((simpler, dict.fromkeys(lacking, 1)))
+        return [cp.Nested(*form) for form in forms]
+
     def for_options(self, count: int) -> Self:
         if self.answer == "equivalent" and (self.lapse or self.choice == "probit"):
             raise cp.InputError("lapse and choice=probit are for choices. Leave them out.")

@@ -75,5 +75,10 @@ class QuasiHyperbolic(Exponential):
         bias = cp.Parameter("beta", (0.5, 1), valuing.POSITIVE, meaning="present bias")
         return bias, *super().parameters
 
+    @property
+    def nested(self) -> list[cp.Nested]:
+        exponential = Exponential(self.log_k, answer=self.answer, _options=self._options)
+        return [cp.Nested(exponential, {"beta": 1})]
+
     def discount(self, delay: cp.Floats, rate: cp.Floats, theta: cp.Arrays) -> cp.Floats:
         return np.where(delay > 0, theta["beta"], 1) * super().discount(delay, rate, theta)

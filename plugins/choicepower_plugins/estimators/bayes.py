@@ -21,6 +21,8 @@ MOST_STAGES = 100
 TAILS = 5
 STUCK = 0.7
 """Chains have not mixed if their means hold more than this share of the variance."""
+ROUNDING = 0.1
+"""The most that single precision may have changed a typical draw's log-likelihood."""
 
 
 class Cloud(NamedTuple):
@@ -50,7 +52,11 @@ class Bayes(cp.Estimator):
         # Under a prior that is flat over many decades, the plain mean would be all tail.
         mean = np.where(likelihood.flat_priors, box.values(box.points(values).mean(axis=1)), mean)
         modes = _modes(likelihood, path, fits, cloud.shape, rng)
-        return cp.Estimates(mean, errors, intervals, arrived & mixed, modes)
+        rounding = np.abs(
+            _fits(likelihood, units, path[:, -CHAINS:], rough=False) - fits[:, -CHAINS:]
+        )
+        precise = np.median(rounding, axis=1) < ROUNDING
+        return cp.Estimates(mean, errors, intervals, arrived & mixed & precise, modes)
 
 
 def _temper(likelihood: cp.Likelihood, rng: np.random.Generator) -> tuple[Cloud, cp.Flags]:
@@ -154,13 +160,17 @@ def _modes(
     if not np.isfinite(heights).all():
         return None
     starts = path[:, some][units, heights.argmax(axis=1)]
-    best = improve(lambda x: _fits(likelihood, units, x) + density(x), starts, shapes / 2, rng)
+    best = improve(
+        lambda x: _fits(likelihood, units, x, rough=False) + density(x), starts, shapes / 2, rng
+    )
     return _values(likelihood, best[:, None])[:, 0]
 
 
-def _fits(likelihood: cp.Likelihood, units: cp.Indices, logits: cp.Floats) -> cp.Floats:
+def _fits(
+    likelihood: cp.Likelihood, units: cp.Indices, logits: cp.Floats, rough: bool = True
+) -> cp.Floats:
     points, inside = likelihood.prior_points(expit(logits.reshape(-1, logits.shape[-1])))
-    fits = likelihood.paired(points, units.repeat(logits.shape[1]), rough=True)
+    fits = likelihood.paired(points, units.repeat(logits.shape[1]), rough=rough)
     return np.where(inside, fits, -np.inf).reshape(logits.shape[:2])
 
 

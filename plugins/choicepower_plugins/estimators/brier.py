@@ -7,7 +7,7 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins.estimators.search import maximise
-from choicepower_plugins.estimators.wald import inverse, wald_estimates
+from choicepower_plugins.estimators.wald import critical_value, wald_estimates
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ class Brier(cp.Estimator):
         units = np.arange(likelihood.units)
         variance = likelihood.local(summit.points, units, BrierScore(variance=True)).curvature
         # The sandwich, as the inverse of an information, so that a flat score gives a wide error.
-        curvature = summit.at.curvature
+        curvature, inverse = summit.at.curvature, cp.inverse_information
         covariance = inverse(curvature @ inverse(variance) @ curvature)
-        return wald_estimates(likelihood.box, summit.points, covariance, summit.converged, level)
+        critical = critical_value(level)
+        return wald_estimates(likelihood.box, summit.points, covariance, summit.converged, critical)

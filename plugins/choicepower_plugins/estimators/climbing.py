@@ -36,7 +36,7 @@ def climb(
     for _ in range(most_steps):
         here, slope, bend = points[active], gradient[active], curvature[active]
         step = _bounded_step(here, slope, bend, dampings[active], frozen[active])
-        promised = np.einsum("rj,rj->r", step, slope - np.einsum("rjk,rk->rj", bend, step) / 2)
+        promised = _promised(step, slope, bend)
         # A step cut short by the bounds can promise a loss; more damping mends that.
         going = np.abs(promised) > tolerance
         # A last, tiny step needs no checking, and gains another digit.
@@ -61,6 +61,18 @@ def climb(
     converged = np.ones(len(points), bool)
     converged[active] = False
     return Summit(points, at, converged)
+
+
+def newton_step(points: cp.Floats, at: cp.Local) -> tuple[cp.Floats, cp.Floats]:
+    """The undamped step within the bounds, and the gain that it promises."""
+    least, free = np.full(len(points), LEAST_DAMPING), np.zeros(points.shape, bool)
+    step = _bounded_step(points, at.gradient, at.curvature, least, free)
+    return step, _promised(step, at.gradient, at.curvature)
+
+
+def _promised(step: cp.Floats, gradient: cp.Floats, curvature: cp.Floats) -> cp.Floats:
+    halfway = gradient - np.einsum("rjk,rk->rj", curvature, step) / 2
+    return np.asarray(np.einsum("rj,rj->r", step, halfway))
 
 
 def _bounded_step(

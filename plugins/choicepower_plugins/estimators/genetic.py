@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import Field
 
 import choicepower as cp
-from choicepower_plugins.estimators.climbing import Summit
+from choicepower_plugins.estimators.local_maxima import polished
 from choicepower_plugins.estimators.maximum_likelihood import MaximumLikelihood
-from choicepower_plugins.estimators.search import polished
+from choicepower_plugins.estimators.search import checked
 
 TOURNAMENT = 2
 BLEND = 1.0
@@ -20,8 +20,6 @@ BLEND = 1.0
 ALONG_A_LINE = 0.5
 CROWDING = 10
 """Of polynomial mutation: a typical step is about a tenth of the range."""
-STALL_SHARE, STALL_GAIN = 0.2, 0.05
-"""A search has converged if this last share of its generations gained less log-likelihood."""
 
 
 class Individual(list[float]):
@@ -47,11 +45,8 @@ class Genetic(MaximumLikelihood):
     ) -> cp.Estimates:
         best, trace = self._evolve(likelihood, rng)
         if self.polish:
-            summit = polished(likelihood, self.score, best)
-        else:
-            earlier = trace[:, int(self.generations * (1 - STALL_SHARE)), 0]
-            at = likelihood.local(best, np.arange(len(best)))
-            summit = Summit(best, at, trace[:, -1, 0] - earlier < STALL_GAIN)
+            best = polished(likelihood, self.score, best).points
+        summit = checked(likelihood, self.score, best)
         return replace(self.at_summit(likelihood, summit, level), trace=trace)
 
     def _evolve(

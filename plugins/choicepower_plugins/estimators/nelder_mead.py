@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 import choicepower as cp
-from choicepower_plugins.estimators.wald import inverse, wald_estimates
+from choicepower_plugins.estimators.maximum_likelihood import MaximumLikelihood
+from choicepower_plugins.estimators.search import checked
 
 LEVELS = 5
 MOST_POINTS = 200_000
 
 
 @dataclass(frozen=True)
-class GridNelderMead(cp.Estimator):
+class GridNelderMead(MaximumLikelihood):
     name = "nelder-mead"
     batch = 16
-    maximises_likelihood = True
 
     def estimate(
         self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator
@@ -33,6 +33,5 @@ class GridNelderMead(cp.Estimator):
             minimize(deviance, starts[unit], (unit,), "Nelder-Mead", bounds=[(0, 1)] * count)
             for unit in likelihood.track("Nelder-Mead", len(units))
         ]
-        points, converged = np.array([x.x for x in fits]), np.array([x.success for x in fits])
-        covariance = inverse(likelihood.local(points, units).curvature)
-        return wald_estimates(likelihood.box, points, covariance, converged, level)
+        summit = checked(likelihood, self.score, np.array([x.x for x in fits]))
+        return self.at_summit(likelihood, summit, level)

@@ -8,10 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 import choicepower as cp
-from choicepower_plugins.estimators.random_search import improve
+from choicepower_plugins.estimators.annealing import anneal, scores_at
+from choicepower_plugins.estimators.local_maxima import Maxima
 from choicepower_plugins.estimators.samples import summarise
 
 GRID = 8192
+WALKERS = {True: 64, False: 8}
+"""For estimates that will be reported, and for those that are only averaged over."""
+MOST_RUNS = 8
+SAME_SCORE = 1e-4
+"""A relative tolerance, for squared errors and very large counts."""
 REPLICATES = 60
 COPIES = (20, 10, 5, 2, 1)
 """Replicates that are scored together: the most that stay within a batch."""
@@ -29,17 +35,8 @@ class PercentCorrect(cp.Estimator):
         box, units = likelihood.box, np.arange(likelihood.units)
         grid = cp.spread_points(GRID, len(box))
 
-        def hits(points: cp.Floats) -> cp.Floats:
-            flat, owners = points.reshape(-1, len(box)).clip(0, 1), units.repeat(points.shape[1])
-            return likelihood.paired(flat, owners, self.score, rough=True).reshape(len(units), -1)
-
-        # The score is flat in patches: start from the best point nearest to the middle of them.
-        scores = likelihood.crossed(grid, self.score, rough=True)
-        tied = scores == scores.max(axis=1, keepdims=True)
-        middle = tied @ grid / tied.sum(axis=1, keepdims=True)
-        distances = np.square(grid).sum(axis=1) - 2 * middle @ grid.T
-        starts = grid[np.where(tied, distances, np.inf).argmin(axis=1)]
-        values = box.values(improve(hits, starts, 0.1 * np.eye(len(box)), rng).clip(0, 1))
+        points, converged = _most_hits(likelihood)
+        values = box.values(points)
 
         winners, copies = [], next(x for x in COPIES if x * len(units) <= self.batch or x == 1)
         for _ in likelihood.track("Bootstrap", REPLICATES // copies):
@@ -49,4 +46,24 @@ class PercentCorrect(cp.Estimator):
                 winners.append(order[scores[copy::copies, order].argmax(axis=1)])
         _, errors, intervals = summarise(box.values(grid[np.transpose(winners)]), level)
         low, high = np.minimum(intervals[..., 0], values), np.maximum(intervals[..., 1], values)
-        return cp.Estimates(values, errors, np.stack([low, high], -1), np.ones(len(units), bool))
+        return cp.Estimates(values, errors, np.stack([low, high], -1), converged)
+
+
+def _most_hits(likelihood: cp.Likelihood) -> tuple[cp.Floats, cp.Flags]:
+    """Each unit's best point, and whether a second, independent search reached its score."""
+    units, score = np.arange(likelihood.units), PercentCorrect.score
+    best = Maxima.none(len(units), len(likelihood.box))
+    confirmed, walkers = np.zeros(len(units), bool), WALKERS[likelihood.thorough]
+    for run in likelihood.track("Annealing", MOST_RUNS):
+        points, _ = anneal(likelihood, units, walkers, np.random.default_rng(run))
+        scores = scores_at(likelihood, points, units, score, rough=False)
+        # The score is flat in patches: take the best point nearest to the middle of them.
+        tied = scores == scores.max(axis=1, keepdims=True)
+        middle = tied[:, None] @ points / tied.sum(axis=1)[:, None, None]
+        distances = np.where(tied, np.square(points - middle).sum(axis=2), np.inf)
+        found = Maxima(points, scores).at(distances.argmin(axis=1)[:, None])
+        confirmed[units] = np.isclose(found.scores, best.scores[units], rtol=SAME_SCORE)[:, 0]
+        best.improve(units, found)
+        if not len(units := units[~confirmed[units]]):
+            break
+    return best.points[:, 0], confirmed

@@ -6,7 +6,7 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins.estimators.samples import accepted, expit, logit
-from choicepower_plugins.estimators.search import maximise
+from choicepower_plugins.estimators.search import multistart
 from choicepower_plugins.estimators.walker import Walker
 
 MEAN_PRECISION = 1 / 1.7**2
@@ -35,7 +35,7 @@ class PopulationChains:
 
     def __init__(self, likelihood: cp.Likelihood, chains: int, rng: np.random.Generator) -> None:
         self._likelihood, self._rng = likelihood, rng
-        alone = logit(maximise(likelihood, cp.LOG_SCORE).points.clip(0.03, 0.97))
+        alone = logit(multistart(likelihood, cp.LOG_SCORE)[0].points[:, 0].clip(0.03, 0.97))
         middle, count = np.median(alone, axis=0), alone.shape[1]
         # Chains start from no pooling to nearly complete pooling, so that disagreement can show.
         self.people = middle + np.linspace(1, 0.1, chains)[:, None, None] * (alone - middle)

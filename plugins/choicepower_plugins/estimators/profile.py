@@ -4,28 +4,34 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins.estimators.climbing import Summit, climb
-from choicepower_plugins.estimators.wald import critical_value, inverse
 
 ROUNDS = 20
 PRECISION = 0.005
 """On the scale of standard errors."""
 
 
-def profile_intervals(likelihood: cp.Likelihood, summit: Summit, level: float) -> cp.Floats:
-    """Walks outwards from the estimate, then closes in on the crossing, for all ends at once."""
+def profile_intervals(
+    likelihood: cp.Likelihood, summit: Summit, criticals: cp.Floats, beyond: float = 0
+) -> cp.Floats:
+    """Walks outwards from the estimate, then closes in on the crossing, for all ends at once.
+
+    `criticals` (units, parameters) are roots of the rise in deviance. With `beyond`, an end is NaN
+    unless it lies more than that many times as far out as Wald's.
+    """
     shape = (likelihood.units, len(likelihood.box), 2)
     unit, parameter, side = np.indices(shape).reshape(3, -1)
-    sign, critical, ends = 2 * side - 1, critical_value(level), np.arange(len(unit))
+    sign, critical, ends = 2 * side - 1, criticals[unit, parameter], np.arange(len(unit))
     origin = summit.points[unit, parameter]
     room = np.where(side, 1 - origin, origin)
-    covariance = inverse(summit.at.curvature)[unit, parameter]
+    covariance = cp.inverse_information(summit.at.curvature)[unit, parameter]
     variance = covariance[ends, parameter]
     # The others start where the curvature, and later the path so far, says they will go.
     drift = np.clip(sign[:, None] * covariance / variance[:, None], -20, 20)
     inside, outside = np.zeros((2, len(unit))), np.full((2, len(unit)), np.inf)
     last_inside = summit.points[unit]
-    distance = np.minimum(np.minimum(critical * np.sqrt(np.abs(variance)), 0.1), room)
-    active = ends[room > 0]
+    wald = critical * np.sqrt(np.abs(variance))
+    distance = np.minimum(beyond * wald if beyond else np.minimum(wald, 0.1), room)
+    active = ends[room > (wald if beyond else 0)]
     for _ in range(ROUNDS):
         if not len(active):
             break
@@ -50,22 +56,24 @@ def profile_intervals(likelihood: cp.Likelihood, summit: Summit, level: float) -
         )
         # The root of the drop in deviance is close to linear in the distance.
         root = np.sqrt(2 * np.maximum(summit.at.value[owners] - found.at.value, 0))
-        within = root <= critical
+        within = root <= critical[active]
         went = active[within]
         travelled = np.maximum(tried[within] - inside[0, went], 1e-12)[:, None]
         drift[went] = (found.points[within] - last_inside[went]) / travelled
         last_inside[went] = found.points[within]
         inside[:, went] = tried[within], root[within]
         outside[:, active[~within]] = tried[~within], root[~within]
-        done = (np.abs(root - critical) < PRECISION) | (within & (tried >= room[active]))
+        done = (np.abs(root - critical[active]) < PRECISION) | (within & (tried >= room[active]))
+        done |= (inside[0, active] == 0) & (beyond > 0)
         active = active[~done]
-        distance[active] = _next_distance(inside[:, active], outside[:, active], critical)
+        distance[active] = _next_distance(inside[:, active], outside[:, active], critical[active])
         distance = np.minimum(distance, room)
+    distance[(inside[0] == 0) & (beyond > 0)] = np.nan
     points = np.clip(origin + sign * distance, 0, 1).reshape(shape)
     return likelihood.box.values(points.swapaxes(1, 2)).swapaxes(1, 2)
 
 
-def _next_distance(inside: cp.Floats, outside: cp.Floats, critical: float) -> cp.Floats:
+def _next_distance(inside: cp.Floats, outside: cp.Floats, critical: cp.Floats) -> cp.Floats:
     """Each is a distance and its root. Until the crossing is bracketed, at most double."""
     (near, low), (far, high) = inside, outside
     bracketed = np.isfinite(far)

@@ -3,63 +3,96 @@
 import numpy as np
 
 import choicepower as cp
-from choicepower_plugins.estimators.climbing import Summit, climb
+from choicepower_plugins.estimators.annealing import scores_at
+from choicepower_plugins.estimators.basin_hopping import global_maximum
+from choicepower_plugins.estimators.climbing import Summit
+from choicepower_plugins.estimators.local_maxima import Maxima, climb_from, polished
 
 GRIDS = (256, 512, 2048)
 """Starts for one parameter, for two, and for more."""
 ROUNDS = (1, 4, 16)
 THOROUGH_ROUNDS = (32, 64)
 """Climbs in each round. A unit goes on to the next round while its best point is in doubt."""
-ROUGH_TOLERANCE = 5e-5
-TOLERANCE = 1e-4
 AGREEMENT = 0.005
 COARSE_GAIN = 6.0
 """Gaining more than this for each climb shows a grid too coarse to have seen every hill."""
 USUAL_DEPTH = 100.0
 """A score further below 0 comes from so many answers that their noise makes few false hills."""
+DISTINCT = 0.05
+MANY_MAXIMA = 5
+"""Climbs that end at this many distinct scores, well above chance, call for the global search."""
 
 
 def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
+    many_starts = likelihood.thorough or likelihood.multimodal
+    best, in_doubt = multistart(likelihood, score, THOROUGH_ROUNDS if many_starts else ROUNDS)
+    if many_starts:
+        best = best.joined(from_nested_models(likelihood, score)).best()
+    units = np.flatnonzero(likelihood.thorough & (in_doubt | likelihood.multimodal))
+    if len(units):
+        best.improve(units, global_maximum(likelihood, score, units))
+    return polished(likelihood, score, best.points[:, 0])
+
+
+def multistart(
+    likelihood: cp.Likelihood, score: cp.Score, rounds: tuple[int, ...] = ROUNDS
+) -> tuple[Maxima, cp.Flags]:
+    """Each unit's best local maximum, and whether the climbs found many others."""
     # Some starts lie on the bounds, as many maxima do.
     count = len(likelihood.box)
     grid = np.clip(1.1 * cp.spread_points(GRIDS[:count][-1], count) - 0.05, 0, 1)
     # Sorted by orthant, parts of the grid are regions of the box, and their starts differ.
     grid = grid[np.lexsort(grid.T > 0.5)]
-    scores = likelihood.crossed(grid, score, rough=True)
-    units = np.arange(likelihood.units)
-    best, heights = np.zeros((len(units), grid.shape[1])), np.full(len(units), -np.inf)
-    for climbs in THOROUGH_ROUNDS if likelihood.thorough else ROUNDS:
+    scores, chance = likelihood.crossed(grid, score, rough=True), likelihood.chance(score)
+    units, many = np.arange(likelihood.units), np.zeros(likelihood.units, bool)
+    best = Maxima.none(len(units), count)
+    for climbs in rounds:
         starts, start_scores = _take_starts(scores, units, climbs, grid)
-        owners = np.repeat(units, climbs)
-        summit = climb(
-            lambda points, rows: likelihood.local(points, owners[rows], score, rough=True),  # noqa: B023
-            grid[starts.ravel()],
-            tolerance=ROUGH_TOLERANCE,
-            damping=3.0,
-            most_steps=30,
-        )
-        reached = np.column_stack([summit.at.value.reshape(-1, climbs), heights[units]])
-        places = np.hstack([summit.points.reshape(len(units), climbs, -1), best[units, None]])
-        winners = reached.argmax(axis=1)
-        heights[units], best[units] = reached.max(axis=1), places[np.arange(len(units)), winners]
-        confirmed = (reached > heights[units, None] - AGREEMENT).sum(axis=1) >= min(climbs, 2)
-        length = 1 if likelihood.thorough else np.maximum(-heights[units] / USUAL_DEPTH, 1) ** 2
-        coarse = heights[units] - start_scores.max(axis=1) > COARSE_GAIN * climbs * length
-        units = units[~confirmed | coarse]
+        found, arrived = climb_from(likelihood, score, units, grid[starts])
+        reached = np.hstack([found.scores, best.scores[units]])
+        best.improve(units, found.best())
+        heights = best.scores[units, 0]
+        if climbs == rounds[0] >= MANY_MAXIMA:
+            many = _count_maxima(found.scores, arrived, chance) >= MANY_MAXIMA
+        confirmed = (reached > heights[:, None] - AGREEMENT).sum(axis=1) >= min(climbs, 2)
+        length = 1 if likelihood.thorough else np.maximum(-heights / USUAL_DEPTH, 1) ** 2
+        coarse = heights - start_scores.max(axis=1) > COARSE_GAIN * climbs * length
+        units = units[~confirmed | coarse | (heights < chance[units] - DISTINCT)]
         if not len(units):
             break
-    return polished(likelihood, score, best)
+    return best, many
 
 
-def polished(likelihood: cp.Likelihood, score: cp.Score, starts: cp.Floats) -> Summit:
-    """The top of the hill on which each unit's point stands, in double precision."""
-    return climb(
-        lambda points, rows: likelihood.local(points, rows, score),
-        starts,
-        tolerance=TOLERANCE,
-        damping=0.01,
-        most_steps=300,
-    )
+def from_nested_models(likelihood: cp.Likelihood, score: cp.Score) -> Maxima:
+    """Climbs from the best point of each special case, so that no fit is worse than those."""
+    units = np.arange(likelihood.units)
+    starts = [embed(multistart(each, score)[0].points) for each, embed in likelihood.nested()]
+    if not starts:
+        return Maxima.none(len(units), len(likelihood.box))
+    points = np.hstack(starts)
+    # A climb in single precision can end below its start.
+    unmoved = Maxima(points, scores_at(likelihood, points, units, score, rough=False))
+    return unmoved.joined(climb_from(likelihood, score, units, points)[0])
+
+
+def checked(likelihood: cp.Likelihood, score: cp.Score, points: cp.Floats) -> Summit:
+    """Another method's points. One that will be reported is searched for again if it is worse than
+    chance or than a special case of the model. Only a local maximum has converged."""
+    units = np.arange(len(points))
+    if likelihood.thorough:
+        simpler = [multistart(each, score)[0].scores[:, 0] for each, _ in likelihood.nested()]
+        limit = np.fmax.reduce([likelihood.chance(score), *simpler])
+        if (failed := likelihood.paired(points, units, score) < limit - DISTINCT).any():
+            points = np.where(failed[:, None], maximise(likelihood, score).points, points)
+    at = likelihood.local(points, units, score)
+    return Summit(points, at, polished(likelihood, score, points).at.value < at.value + DISTINCT)
+
+
+def _count_maxima(scores: cp.Floats, arrived: cp.Flags, chance: cp.Floats) -> cp.Indices:
+    """Those in the upper three quarters of the way from chance to the best."""
+    lowest = chance + (scores.max(axis=1) - chance) / 4
+    levels = np.sort(np.maximum(np.where(arrived, scores, -np.inf), lowest[:, None]))
+    return np.asarray((np.diff(levels) > DISTINCT).sum(axis=1))
 
 
 def _take_starts(

@@ -70,6 +70,10 @@ class IBL(ValuesOptions):
             richer=None if self.sensitivity else replace(self, sensitivity=True),
         )
 
+    @property
+    def nested(self) -> list[cp.Nested]:
+        return [cp.Nested(replace(self, sensitivity=False), {"sensitivity": 1})] * self.sensitivity
+
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         return {**super().bounds(largest_outcome), "d": (0, 20), "sigma": (0.01, 10)}
 

@@ -71,14 +71,21 @@ class GloecknerPachur(Downloaded):
         where={"condition": ["1"]},
         distinct=True,
     )
-    # The whole study: most participants answered both conditions' problems.
+    # The whole study, with both conditions' problems.
     choice_layout: ClassVar[cp.Layout | None] = cp.Layout(
         {
             **layout.columns,
             **{"participant": "subject", "choice": "decision", "condition": "condition"},
+            "session": "repetition",
         },
         codes={"1": "A", "2": "B"},
     )
+
+    def choices(self) -> pd.DataFrame:
+        """Each session is a participant. The file's subject numbers do not link the sessions:
+        equal numbers agree on the shared problems no more often than different ones."""
+        table = super().choices()
+        return table.assign(participant=table["participant"] + "-" + table["session"])
 
 
 class GloecknerPachurSecond(GloecknerPachur):
@@ -158,7 +165,7 @@ class Erev2010Estimation(Erev2010):
 
 class Choices13k(Downloaded):
     name = "choices13k"
-    summary = "14,568 problems of up to nine outcomes an option, all taken as described (download)"
+    summary = "12,996 problems of up to nine outcomes an option, all taken as described (download)"
     credit = "Peterson, Bourgin, Agrawal, Reichman & Griffiths (2021)"
     file = cp.RemoteFile(
         "choices13k/c13k_problems.json",
@@ -178,6 +185,11 @@ class Choices13k(Downloaded):
             for letter, place in (("x", 2), ("p", 1))
         }
     )
+
+    def table(self) -> pd.DataFrame:
+        """The file repeats a problem for each condition in which it was run."""
+        table = super().table()
+        return table.drop_duplicates(table.columns.drop("problem"))
 
 
 SETS = (

@@ -4,7 +4,7 @@ U = (1 - w) self + w other,   w = alpha [behind] + beta [ahead] + gamma [kind] +
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +39,11 @@ class FehrSchmidt(cp.Formula):
     @property
     def parameters(self) -> tuple[cp.Parameter, ...]:
         return (*WEIGHTS, *RECIPROCITY * self.reciprocity, SIGMA)
+
+    @property
+    def nested(self) -> list[cp.Nested]:
+        plain = replace(self, reciprocity=False)
+        return [cp.Nested(plain, {"gamma": 0, "delta": 0})] * self.reciprocity
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -1,0 +1,108 @@
+"""Local maxima from many starts, and the check that a point is one."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+import choicepower as cp
+from choicepower_plugins.estimators.annealing import scores_at
+from choicepower_plugins.estimators.climbing import Summit, climb, newton_step
+
+ROUGH_TOLERANCE = 5e-5
+TOLERANCE = 1e-4
+CHECKED_GAIN = 1e-3
+"""A point is a maximum if no probe around it gains this much."""
+RESTARTS = 8
+NEWTON_SHARES = 0.25 ** np.arange(6)
+AXIS_STEPS = np.array([1e-4, 1e-3, 1e-2, 1e-1])
+
+
+class Maxima(NamedTuple):
+    """Points (units, maxima, parameters), and their scores in double precision."""
+
+    points: cp.Floats
+    scores: cp.Floats
+
+    @classmethod
+    def none(cls, units: int, parameters: int) -> Self:
+        """One point for each unit, which any other beats."""
+        return cls(np.zeros((units, 1, parameters)), np.full((units, 1), -np.inf))
+
+    def improve(self, rows: cp.Indices, other: "Maxima") -> None:
+        """In place, where each has one point for a unit."""
+        better = other.scores[:, 0] > self.scores[rows, 0]
+        for old, new in zip(self, other, strict=True):
+            old[rows[better]] = new[better]
+
+    def joined(self, other: "Maxima") -> "Maxima":
+        return Maxima(*(np.hstack(both) for both in zip(self, other, strict=True)))
+
+    def at(self, places: cp.Indices) -> "Maxima":
+        rows = np.arange(len(places))[:, None]
+        return Maxima(self.points[rows, places], self.scores[rows, places])
+
+    def best(self) -> "Maxima":
+        return self.at(self.scores.argmax(axis=1)[:, None])
+
+
+def climb_from(
+    likelihood: cp.Likelihood, score: cp.Score, units: cp.Indices, starts: cp.Floats
+) -> tuple[Maxima, cp.Flags]:
+    """From `starts` (units, starts, parameters): where the climbs ended, and which had arrived."""
+    owners = units.repeat(starts.shape[1])
+    summit = climb(
+        lambda points, rows: likelihood.local(points, owners[rows], score, rough=True),
+        starts.reshape(len(owners), -1),
+        tolerance=ROUGH_TOLERANCE,
+        damping=3.0,
+        most_steps=30,
+    )
+    points = summit.points.reshape(starts.shape)
+    # In single precision, rounding times a high sensitivity can pass for a perfect fit.
+    scores = scores_at(likelihood, points, units, score, rough=False)
+    return Maxima(points, scores), summit.converged.reshape(scores.shape)
+
+
+def polished(likelihood: cp.Likelihood, score: cp.Score, starts: cp.Floats) -> Summit:
+    """The local maximum above each unit's point, in double precision. It has converged only if
+    the probes around it find nothing better; a climb can also stall."""
+
+    def climbed(units: cp.Indices, points: cp.Floats) -> Summit:
+        return climb(
+            lambda tried, rows: likelihood.local(tried, units[rows], score),
+            points,
+            tolerance=TOLERANCE,
+            damping=0.01,
+            most_steps=300,
+        )
+
+    units = np.arange(len(starts))
+    whole = latest = climbed(units, starts)
+    for restart in range(RESTARTS + 1):
+        rows, better = _better_nearby(likelihood, score, units, latest)
+        units = units[rows]
+        whole.converged[units] = False
+        if restart == RESTARTS or not len(units):
+            break
+        latest = climbed(units, better)
+        whole.points[units], whole.converged[units] = latest.points, latest.converged
+        for old, new in zip(whole.at, latest.at, strict=True):
+            old[units] = new
+    return whole
+
+
+def _better_nearby(
+    likelihood: cp.Likelihood, score: cp.Score, units: cp.Indices, summit: Summit
+) -> tuple[cp.Indices, cp.Floats]:
+    """The rows that are no maximum, and a better point for each. Probes follow the undamped Newton
+    step; for estimates that will be reported also each axis, which needs no derivatives."""
+    step, promised = newton_step(summit.points, summit.at)
+    rows = np.flatnonzero(likelihood.thorough | (np.abs(promised) > CHECKED_GAIN))
+    moves = NEWTON_SHARES[:, None] * step[rows, None]
+    if likelihood.thorough:
+        axes = np.kron(np.append(AXIS_STEPS, -AXIS_STEPS)[:, None], np.eye(step.shape[1]))
+        moves = np.hstack([moves, np.broadcast_to(axes, (len(rows), *axes.shape))])
+    points = (summit.points[rows, None] + moves).clip(0, 1)
+    best = Maxima(points, scores_at(likelihood, points, units[rows], score, rough=False)).best()
+    gains = best.scores[:, 0] > summit.at.value[rows] + CHECKED_GAIN
+    return rows[gains], best.points[gains, 0]
