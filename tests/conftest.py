@@ -1,6 +1,7 @@
 import gc
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -69,3 +70,10 @@ def run(monkeypatch, capsys, tmp_path):
         return stop.value.code, capsys.readouterr().out
 
     return command
+
+
+@pytest.fixture
+def cases(tmp_path, monkeypatch):
+    """Works in a folder with the small files that were once misread."""
+    shutil.copytree(Path(__file__).parent / "data" / "cases", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)

@@ -1,14 +1,20 @@
 """Every error that choicepower raises on purpose descends from ChoicePowerError."""
 
+import re
 import sysconfig
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
+CONTROL_CODES = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 class ChoicePowerError(Exception):
     """Its message names the cause and the remedy, so it is shown without a traceback."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class InputError(ChoicePowerError, ValueError):
@@ -21,6 +27,11 @@ class DataUnavailableError(ChoicePowerError):
 
 class PluginError(ChoicePowerError):
     """A plugin broke its contract, or two plugins claim one name."""
+
+
+def printable(text: str) -> str:
+    """A terminal would obey the control codes in a user's label or file name."""
+    return CONTROL_CODES.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def unknown_name(what: str, name: object, known: Iterable[str], more: str = "") -> InputError:

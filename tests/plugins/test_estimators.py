@@ -167,8 +167,5 @@ def test_percent_correct_finds_the_most_hits_and_cannot_see_sensitivity():
     hits = (equations.log_odds(PROBLEMS, THETA) > 0) == (ONE["choice"] == "A").to_numpy()
     found = fit_on_plane("percent-correct")
     assert found.accuracy == hits.mean(axis=-1).max()
-    assert (found.estimates["epsilon"], found.flags["epsilon"], found.deviance) == (
-        None,
-        ("unseen",),
-        None,
-    )
+    assert (found.estimates["epsilon"], found.flags["epsilon"]) == (None, ("unseen",))
+    assert found.converged

@@ -84,3 +84,23 @@ def test_smoothing_keeps_the_range_spread_and_dependence():
 def test_a_bad_prior_is_explained(prior, message):
     with pytest.raises(cp.InputError, match=message):
         population(prior)
+
+
+@pytest.mark.parametrize(
+    "written", ["gamma(2,4)", "expon(2)", "halfnorm(0.5)", "lognorm(0.5, 2)", "triang(0, 1, 2)"]
+)
+def test_a_shift_must_be_named(written):
+    with pytest.raises(cp.InputError, match=r"ambiguous.*scale=.*loc="):
+        cp.simulate("hertwig-2004", prior={"lambda": written})
+
+
+def test_a_priors_median_and_range_are_shown():
+    prior = {"lambda": "gamma(2, scale=4)", "alpha": "beta(2, 2, 0.5, 0.5)"}
+    simulated = cp.simulate("hertwig-2004", prior=prior, people=1)
+    summary = simulated.to_dict()["settings"]["prior_summary"]["lambda"]
+    assert summary["median"] == pytest.approx(4 * 1.678347) and summary["range"] == [0, None]
+    for result in (simulated, cp.fit(simulated, estimator="bayes", prior=prior, folds=0)):
+        printed = " ".join(repr(result).split())
+        assert (
+            "alpha 0.75 (0.5 to 1)" in printed and "lambda 6.71 (0 to infinity; 95% from" in printed
+        )

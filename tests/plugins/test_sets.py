@@ -54,7 +54,7 @@ def test_kahneman_and_tverskys_primed_problems_are_reflections():
         ("rieskamp-2008", 180, 100),
         ("erev-2010", 120, 29.2),
         ("erev-2010-estimation", 60, 29.2),
-        ("choices13k", 14568, 256),
+        ("choices13k", 12996, 256),
     ],
 )
 def test_downloaded_sets(published, name, size, largest):
@@ -89,3 +89,7 @@ def test_random_sets_keep_to_their_domain():
     assert gains["outcomes"].min() >= 0 >= losses["outcomes"].max()
     assert (mixed["outcomes"].prod(axis=2) < 0).all()
     assert (safe["probabilities"][:, 1, 0] == 1).all()
+
+
+def test_choices13k_holds_each_problem_once(published):
+    assert published("choices13k").count_repeats() == 0

@@ -4,8 +4,12 @@ import atexit
 import gc
 import io
 import sys
+import warnings
+from collections import Counter
+from typing import Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 import choicepower as cp
 from choicepower.cli import (
@@ -18,6 +22,22 @@ from choicepower.cli import (
     selecting,
     simulating,
 )
+from choicepower.errors import printable
+from choicepower.execution.allocator import keep_freed_memory
+
+
+class Command(TyperCommand):
+    """A flag that takes one value is refused a second, which would silently replace the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for flag, count in Counter(given).items():
+            if isinstance(flag, TyperOption) and count > 1 and not (flag.multiple or flag.is_flag):
+                raise cp.InputError(
+                    f"{flag.opts[0]} is given {count} times, but takes one value. Keep one."
+                )
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="How well can these decision problems recover a choice model's parameters?",
@@ -49,13 +69,19 @@ for command in (
     plugins.plugins,
     plugins.check,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
+
+
+def _plain_warning(message: Warning | str, *_: object, **__: object) -> str:
+    return printable(f"Warning: {message}\n")
 
 
 def main() -> None:
     # Searching the imports' objects for cycles, as they load and again at exit, takes 0.3 s.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    keep_freed_memory()
+    warnings.formatwarning = _plain_warning
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe may not take every character.
     try:

@@ -11,9 +11,16 @@ from typer import Argument, Option
 import choicepower as cp
 from choicepower.cli import flags, output, parsing
 from choicepower.cli.sharing import takes
-from choicepower.execution.files import PAGE_SUFFIXES
+from choicepower.execution.files import PAGE_SUFFIXES, PLOT_SUFFIXES
 
-ASSET_TABLES = ("screening", "contributions", "recovery", "kept", "dropped")
+ASSETS = [
+    *(f"{x}.csv" for x in ("screening", "contributions", "recovery", "kept", "dropped")),
+    *(
+        f"{x}.tex"
+        for x in ("precision", "discrimination", "recovery", "pruning", "contributions", "problems")
+    ),
+    *(x + suffix for x in ("screening", "recovery", "pruning") for suffix in PLOT_SUFFIXES),
+]
 
 
 @takes(reads=["files"])
@@ -29,12 +36,12 @@ def convert(
 ) -> None:
     """Show how files are read, and write them in our own format."""
     result = cp.convert(files, to=to, model=model)
-    output.save_table(result.to_frame, out)
-    output.show(result, json)
+    with output.shown_after(result, json):
+        output.save_table(result.to_frame, out)
 
 
 def _assets(given: Mapping[str, Any]) -> list[Path]:
-    return [given["assets"] / f"{name}.csv" for name in ASSET_TABLES if given["assets"]]
+    return [given["assets"] / name for name in ASSETS if given["assets"]]
 
 
 @takes(*flags.MODELLING, *flags.DISCRIMINATING, reads=["problems"], also_writes=_assets)
@@ -51,13 +58,13 @@ def report(
 ) -> None:
     """Write one HTML page on a set, to attach to a preregistration."""
     if assets:
-        output.make_folder(assets)
+        output.make_folder(assets, _assets({"assets": assets}))
     result = cp.report(problems, keep=keep, people=people, **settings)
     output.without_a_screen()
-    result.save(out)
-    if assets:
-        result.save_assets(assets)
-    output.show(result, json)
+    with output.shown_after(result, json):
+        result.save(out)
+        if assets:
+            result.save_assets(assets)
     if not json:
         output.display(f"\nWrote {out}.", plain=True)
 
@@ -78,13 +85,13 @@ def reproduce(
     if out:
         output.make_folder(out)
     result = cp.reproduce(paper, option=parsing.pairs("--option", option), **settings)
-    output.show(result, json)
-    if out:
-        for name in result.tables:
-            output.save_table(partial(result.to_frame, name), out / f"{_file_name(name)}.csv")
-        for name in result.figures:
-            output.save_plot(partial(result.plot, name), out / f"{_file_name(name)}.png")
-    elif not json:
+    with output.shown_after(result, json):
+        if out:
+            for name in result.tables:
+                output.save_table(partial(result.to_frame, name), out / f"{_file_name(name)}.csv")
+            for name in result.figures:
+                output.save_plot(partial(result.plot, name), out / f"{_file_name(name)}.png")
+    if not (out or json):
         output.display("\nTo save the tables and figures, add --out FOLDER.")
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import choicepower as cp
-from choicepower.cli import flags, output
+from choicepower.cli import flags, output, parsing
 from choicepower.cli.sharing import takes
 
 FITTING = ("model", "option", "fix", "estimator", "bounds", "level", "unsampled", "seed", "jobs")
@@ -26,9 +26,11 @@ def fit(
 ) -> None:
     """Estimate each participant's parameters from their choices."""
     result = cp.fit(choices, **settings)
-    output.deliver(result, json, out, plot)
-    output.save_table(result.population_draws, save_prior)
-    output.save_plot(result.plot_convergence, plot_convergence)
+    with output.shown_after(result, json):
+        output.save_table(result.to_frame, out)
+        output.save_plot(result.plot, plot)
+        output.save_table(result.population_draws, save_prior)
+        output.save_plot(result.plot_convergence, plot_convergence)
 
 
 @takes(*FITTING, reads=["samples"], model="ibl")
@@ -37,7 +39,7 @@ def calibrate(
         list[str], Argument(metavar="SAMPLES...", help="A sampling log's files, or a set with one.")
     ],
     by: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="COLUMN,...", help="Groups; switch-ratio is the paper's median split."),
     ] = None,
     problems: Annotated[
@@ -55,5 +57,7 @@ def calibrate(
     **settings: Any,
 ) -> None:
     """Fit one set of parameters to everyone's choices after sampling, and to each group's."""
-    result = cp.calibrate(samples, by=by, problems=problems, runs=runs, **settings)
+    result = cp.calibrate(
+        samples, by=parsing.listed("--by", by), problems=problems, runs=runs, **settings
+    )
     output.deliver(result, json, out, plot)

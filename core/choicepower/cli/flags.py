@@ -60,7 +60,7 @@ CRITERION = {
     "weight": Flag(
         Texts, "How much a parameter counts; by default 1.", "NAME=VALUE", parse=parsing.numbers
     ),
-    "require": Flag(str | None, "Problems that must stay.", "ID,...", parse=lambda _, x: x or ()),
+    "require": Flag(Texts, "Problems that must stay.", "ID,...", parse=parsing.listed),
     "balance": Flag(
         Texts,
         "Also suit this model and these priors: 'cpt:weighting=linear; lambda=0.5:3'.",
@@ -83,7 +83,9 @@ TRUTHS = {
     "repeats": Flag(int, "People for each true vector.", "N", 1),
 }
 ESTIMATION = {
-    "by": Flag(str | None, "One fit for each value of these columns.", "COLUMN,..."),
+    "by": Flag(
+        Texts, "One fit for each value of these columns.", "COLUMN,...", parse=parsing.listed
+    ),
     "pooled": Flag(bool, "One fit for everyone together.", default=False),
     "estimator": Flag(
         str,
@@ -127,13 +129,17 @@ NUMERICS = {
     "checkpoint": Flag(Path | None, "Keep finished work here, and go on from it.", "FILE"),
 }
 READING = {
-    "map": Flag(Texts, "Our columns from yours: a_x1=win,a_p1=p,b_x1=5.", "OURS=THEIRS"),
+    "map": Flag(Texts, "Our columns from yours: a_x1=win,a_p1=p,b_x1=size*sign.", "OURS=THEIRS"),
     "where": Flag(Texts, "Keep rows: wave=1|2, age>17, id!=@dropped.csv.", "CONDITION"),
-    "codes": Flag(str | None, "What a choice's codes mean: 1=A,0=B.", "CODE=LETTER"),
+    "codes": Flag(Texts, "What a choice's codes mean: 1=A,0=B.", "CODE=LETTER"),
     "sheet": Flag(str | None, "Of a workbook; by default the first.", "NAME"),
-    "header": Flag(str | None, "For files without one.", "NAME,..."),
+    "header": Flag(Texts, "For files without one.", "NAME,..."),
     "losses": Flag(Literal["magnitudes", "signed"] | None, "What positive losses are."),
     "distinct": Flag(bool, "Take every distinct problem as one set.", default=False),
+    "ignore": Flag(Texts, "Columns that play no part, whatever their names.", "COLUMN,..."),
+    "swapped": Flag(str | None, "In the column of sides: option B was on the left.", "VALUE"),
+    "delimiter": Flag(str | None, "What separates cells: a mark, tab or space.", "MARK"),
+    "decimal": Flag(Literal[".", ","] | None, "The decimal mark."),
 }
 """These are the arguments of `Data`."""
 

@@ -53,6 +53,6 @@ def compare_models(
 ) -> None:
     """Fit several models to the same choices, and rank them."""
     result = cp.compare_models(choices, parsing.limited_models("--model", model), **settings)
-    output.show(result, json)
-    output.save_table(partial(result.to_frame, "participant"), out)
-    output.save_plot(result.plot, plot)
+    with output.shown_after(result, json):
+        output.save_table(partial(result.to_frame, "participant"), out)
+        output.save_plot(result.plot, plot)

@@ -2,14 +2,17 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.console import Console, RenderableType
 
 import choicepower as cp
-from choicepower.errors import InputError
+from choicepower.errors import ChoicePowerError, InputError, printable
+from choicepower.execution.files import require_writable
+from choicepower.terminal import Printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,20 +34,37 @@ def show_json(record: object) -> None:
 
 
 def display(content: RenderableType, plain: bool = False) -> None:
-    Console(highlight=False).print(content, markup=not plain, soft_wrap=plain)
+    if plain:
+        sys.stdout.write(printable(str(content).replace("\r\n", "\n")) + "\n")
+    else:
+        Console(highlight=False).print(Printable(content))
+
+
+@contextmanager
+def shown_after(result: "Printed", as_json: bool) -> Iterator[None]:
+    """Files come first, since a reader such as `head` may end the command while it prints. The
+    result is printed even if one of them fails."""
+    try:
+        yield
+    except ChoicePowerError:
+        show(result, as_json)
+        raise
+    show(result, as_json)
 
 
 def deliver(result: "Result", as_json: bool, out: Path | None, plot: Path | None) -> None:
-    show(result, as_json)
-    save_table(result.to_frame, out)
-    save_plot(result.plot, plot)
+    with shown_after(result, as_json):
+        save_table(result.to_frame, out)
+        save_plot(result.plot, plot)
 
 
-def make_folder(path: Path) -> None:
+def make_folder(path: Path, files: Iterable[Path] = ()) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None
+    for file in (path / "any-file", *files):
+        require_writable(file)
 
 
 def without_a_screen() -> None:

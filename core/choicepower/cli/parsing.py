@@ -3,13 +3,23 @@
 from typing import Any
 
 from choicepower.errors import InputError
-from choicepower.reading.data import named_values
+from choicepower.reading.data import items, named_values
 
 MAX_VALUES = 10_000
 
 
 def pairs(flag: str, written: list[str] | None) -> dict[str, str]:
     return named_values(flag, written or [])
+
+
+def listed(flag: str, written: list[str] | None) -> list[str]:
+    return items(written or [])
+
+
+def all_of(conditions: list[str] | None) -> str | None:
+    if conditions and conditions[1:]:
+        return " and ".join(f"({each})" for each in conditions)
+    return conditions[0] if conditions else None
 
 
 def numbers(flag: str, written: list[str] | None) -> dict[str, float]:

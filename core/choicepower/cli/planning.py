@@ -67,7 +67,7 @@ def shuffle(
 def power(
     problems: flags.Set,
     difference: Annotated[
-        str, Option(metavar="NAME=VALUE", help="How much the two groups differ.")
+        list[str], Option(metavar="NAME=VALUE", help="How much the two groups differ.")
     ],
     keep: Annotated[
         list[int] | None, Option(metavar="N", help="A length; by default a quarter, half and all.")
@@ -86,7 +86,7 @@ def power(
     """Find how many people and problems it takes to detect a difference between two groups."""
     result = cp.power(
         problems,
-        difference=parsing.numbers("--difference", [difference]),
+        difference=parsing.numbers("--difference", difference),
         keep=keep or None,
         people=people or (),
         target=target,

@@ -27,11 +27,11 @@ def screen(
 ) -> None:
     """Say which parameters a decision set recovers well, poorly or not at all."""
     result = cp.screen(problems, subset=subset or (), **settings)
-    output.show(result, json)
+    with output.shown_after(result, json):
+        output.save_table(partial(result.to_frame, "problem" if per_problem else "parameter"), out)
+        output.save_plot(result.plot, plot)
     if per_problem and not json:
         output.display(result.problem_listing())
-    output.save_table(partial(result.to_frame, "problem" if per_problem else "parameter"), out)
-    output.save_plot(result.plot, plot)
 
 
 @takes(*flags.MODELLING, *flags.DISCRIMINATING, reads=["sets"], separately=True)
@@ -59,6 +59,6 @@ def compare(
     """Put several sets side by side, or sweep their outcome scale and a parameter."""
     scales, grid = parsing.values("--scale", scale), parsing.sweeps("--sweep", sweep)
     result = cp.compare(sets, equate=equate, scale=scales, sweep=grid, **settings)
-    output.show(result, json)
-    output.save_table(result.to_frame, out)
-    output.save_plot(partial(result.plot, measure), plot)
+    with output.shown_after(result, json):
+        output.save_table(result.to_frame, out)
+        output.save_plot(partial(result.plot, measure), plot)

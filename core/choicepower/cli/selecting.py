@@ -55,8 +55,10 @@ def prune(
         people=people,
         **settings,
     )
-    output.deliver(result, json, out, plot)
-    output.save_table(partial(result.to_frame, "dropped"), save_dropped)
+    with output.shown_after(result, json):
+        output.save_table(result.to_frame, out)
+        output.save_table(partial(result.to_frame, "dropped"), save_dropped)
+        output.save_plot(result.plot, plot)
 
 
 @takes(*flags.CRITERION, *flags.MODELLING, reads=["pool"])
@@ -85,7 +87,7 @@ def design(
         ),
     ] = None,
     pool: Annotated[str | None, _constraint("Choose among these problems.", "SET")] = None,
-    filter: Annotated[str | None, _constraint("Such as 'a_p1 >= 0.1'.", "CONDITION")] = None,
+    filter: Annotated[list[str] | None, _constraint("Such as 'a_p1 >= 0.1'.", "CONDITION")] = None,
     people: People = None,
     effort: Annotated[float, Option(metavar="X", help="Multiplies the search.")] = 1.0,
     json: flags.Json = False,
@@ -108,7 +110,7 @@ def design(
         constraint=parsing.pairs("--constraint", constraint),
         quota=parsing.numbers("--quota", quota),
         pool=pool,
-        filter=filter,
+        filter=parsing.all_of(filter),
         people=people,
         effort=effort,
         **{name: value for name, value in constraints.items() if value is not None},

@@ -19,9 +19,9 @@ def simulate(
 ) -> None:
     """Write the choices of simulated people, 30 by default."""
     result = cp.simulate(problems, **settings)
-    output.save_table(result.to_frame, out)
-    output.save_table(result.truths, save_truths)
-    output.show(result, json)
+    with output.shown_after(result, json):
+        output.save_table(result.to_frame, out)
+        output.save_table(result.truths, save_truths)
 
 
 @takes(
@@ -36,6 +36,6 @@ def recover(
 ) -> None:
     """Simulate people, 1,000 by default, fit them, and measure the errors."""
     result = cp.recover(problems, **settings)
-    output.show(result, json)
-    output.save_table(partial(result.to_frame, "fit"), out)
-    output.save_plot(result.plot, plot)
+    with output.shown_after(result, json):
+        output.save_table(partial(result.to_frame, "fit"), out)
+        output.save_plot(result.plot, plot)

@@ -1,17 +1,18 @@
 """Finished tasks' outcomes in an SQLite file, which a kill at any moment leaves whole."""
 
 import os
-import pickle
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from choicepower.errors import InputError
+from choicepower.execution.files import require_writable
 from choicepower.execution.pools import Outcome
+from choicepower.execution.serialisation import from_bytes, to_bytes
 
 SAVE_SECONDS = 1.0
 TABLES = {
@@ -28,6 +29,7 @@ class Checkpoint:
         self._runs, self._saved = count(), time.monotonic()
 
     def __enter__(self) -> Self:
+        require_writable(self._path)
         with self._naming_the_file():
             self._file = sqlite3.connect(self._path.absolute())
             try:
@@ -49,16 +51,22 @@ class Checkpoint:
             query = "SELECT outcome FROM choicepower_outcomes WHERE run = ? AND task = ?"
             while row := self._file.execute(query, (run, done)).fetchone():
                 done += 1
-                yield pickle.loads(row[0])
+                yield self._loaded(row[0])
             for task, outcome in enumerate(rest(done), done):
                 self._file.execute(
                     "INSERT OR IGNORE INTO choicepower_outcomes VALUES (?, ?, ?)",
-                    (run, task, pickle.dumps(outcome)),
+                    (run, task, to_bytes(outcome)),
                 )
                 if time.monotonic() > self._saved + SAVE_SECONDS:
                     self._file.commit()
                     self._saved = time.monotonic()
                 yield outcome
+
+    def _loaded(self, content: bytes) -> Any:
+        try:
+            return from_bytes(content)
+        except ValueError:
+            raise InputError(f"The checkpoint {self._path} is damaged. Name a new file.") from None
 
     def _claim(self) -> None:
         file = self._file
@@ -86,7 +94,7 @@ class Checkpoint:
     def _naming_the_file(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, pickle.UnpicklingError) as error:
+        except sqlite3.Error as error:
             raise InputError(
                 f"Cannot use {self._path} as a checkpoint: {error}. Name a new file, in a folder "
                 "that exists and has room."

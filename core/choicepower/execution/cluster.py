@@ -17,8 +17,9 @@ from choicepower.execution.pools import (
     Outcome,
     Pool,
     Task,
-    keep_freed_memory,
+    expect_large_arrays,
     one_blas_thread,
+    result_of,
     run_all,
 )
 
@@ -67,7 +68,7 @@ class Cluster:
 
     def result(self, future: Future[Outcome]) -> Outcome:
         with _reporting_failures():
-            return future.result()
+            return result_of(future)
 
     def cancel(self) -> None:
         if self._client.status == "running":
@@ -133,5 +134,5 @@ def _run_sent(sent: bytes, wanted: str) -> Any:
 def _prepared_version() -> str:
     # For good: a worker's threads would otherwise lift each other's limit.
     one_blas_thread()
-    keep_freed_memory()
+    expect_large_arrays()
     return version("choicepower")

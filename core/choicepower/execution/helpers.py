@@ -6,14 +6,16 @@ import signal
 import sys
 import sysconfig
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from threading import Lock, Semaphore, Thread
 from typing import Any
 
+from choicepower.execution.allocator import keep_freed_memory
 from choicepower.execution.memory import free_memory
-from choicepower.execution.pools import Outcome, Task, keep_freed_memory, one_blas_thread, run_all
+from choicepower.execution.pools import Outcome, Task, one_blas_thread, run_all
 
 HELPER_BYTES = 2**29
 IDLE_SECONDS = 30
@@ -28,7 +30,7 @@ class Helpers:
     def __init__(self, most: int) -> None:
         self.most, self._idle, self._lock = most, Semaphore(0), Lock()
         self._processes: Any = None
-        self._stopped = False
+        self._stopped = self._reported = False
 
     @property
     def started(self) -> bool:
@@ -48,6 +50,18 @@ class Helpers:
                     initargs=(os.getpid(),),
                 )
                 self._idle.release(count)
+        if not count and loky.cpu_count() > 1:
+            self.report("too little memory is free")
+
+    def report(self, cause: str) -> None:
+        """Once for a study: why it stays on threads."""
+        if not self._reported:
+            self._reported = True
+            warnings.warn(
+                f"Helper processes cannot be used: {cause.rstrip('.')}. The work goes on in "
+                "threads, with the same result, but may take longer.",
+                stacklevel=1,
+            )
 
     def stop(self) -> None:
         with self._lock:
@@ -99,11 +113,15 @@ def _run_sent(sent: bytes) -> Any:
     outcomes = run_all(pickle.loads(sent))
     _own_modules.update(filter(_is_the_users, sys.modules.keys() - known))
     if _own_modules:
-        raise ImportError(f"{_own_modules} may have been changed since the study imported them")
+        raise ImportError(
+            f"the study uses your module {min(_own_modules)}, which may have changed since it was "
+            "imported"
+        )
     return outcomes
 
 
 def _is_the_users(module: str) -> bool:
     file = getattr(sys.modules[module], "__file__", None)
     installed = not file or "-packages" in file or file.startswith(sysconfig.get_path("stdlib"))
-    return not (installed or module.partition(".")[0] in OUR_PACKAGES)
+    # On Windows the compiled standard modules lie apart from the others, in DLLs.
+    return not (installed or module.partition(".")[0] in {*OUR_PACKAGES, *sys.stdlib_module_names})

@@ -14,7 +14,14 @@ from typing import Self
 
 from choicepower.execution.digests import digest
 from choicepower.execution.helpers import Helpers
-from choicepower.execution.pools import LARGEST_BUNDLE, Outcome, Task, keep_freed_memory, run_all
+from choicepower.execution.pools import (
+    LARGEST_BUNDLE,
+    Outcome,
+    Task,
+    expect_large_arrays,
+    result_of,
+    run_all,
+)
 
 WORTH_STARTING = 4.0
 WORTH_A_TRIAL = 0.5
@@ -31,7 +38,7 @@ class LocalPool:
         self._threads = ThreadPoolExecutor(self._count)
         # One thread always computes here.
         self._helpers = Helpers(self._count - 1)
-        keep_freed_memory()
+        expect_large_arrays()
 
     def __enter__(self) -> Self:
         return self
@@ -55,7 +62,7 @@ class LocalPool:
         return self._threads.submit(task)
 
     def result(self, future: Future[Outcome]) -> Outcome:
-        return future.result()
+        return result_of(future)
 
 
 class Relay:
@@ -83,7 +90,10 @@ class Relay:
         self._seconds = (time.monotonic() - started) / len(bundle)
         if self._is_long() and self._trial.acquire(blocking=False):
             self._helpers.start()
-            self._trusted = digest(self._sent(bundle)) == digest(outcomes)
+            sent = self._sent(bundle)
+            self._trusted = digest(sent) == digest(outcomes)
+            if sent and not self._trusted:
+                self._helpers.report("a helper's result differed from this process's")
         return outcomes
 
     def _is_long(self) -> bool:
@@ -97,8 +107,9 @@ class Relay:
             return self._helpers.run(bundle)
         except CancelledError:
             raise
-        except Exception:  # A model may hold a lock, or come from a module of the user's.
+        except Exception as error:  # A model may hold a lock, or come from a module of the user's.
             self._trusted = False
+            self._helpers.report(str(error).partition("\n")[0] or type(error).__name__)
             return []
 
 

@@ -1,22 +1,20 @@
 """What a place that runs tasks must offer, and how any process is made ready for them."""
 
-import ctypes
-import platform
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
-from functools import cache
 from importlib import import_module
 from typing import Protocol, TypeAlias, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from choicepower.execution.allocator import KEPT_BYTES
+
 Outcome = TypeVar("Outcome")
 Task: TypeAlias = Callable[[], Outcome]
 
 LARGEST_BUNDLE = 32
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-KEPT_BYTES = 30_000_000
+WAIT_SECONDS = 0.1
 
 
 class Pool(Protocol):
@@ -36,18 +34,26 @@ def run_all(tasks: Sequence[Task[Outcome]]) -> list[Outcome]:
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """No oversubscription, and sums in the same order wherever they run. It acts at once."""
+    """No oversubscription, and sums in the same order wherever they run. It acts at once.
+
+    Apple's Accelerate, which numpy uses on recent Macs, cannot be limited in this way.
+    """
     import_module("numpy")  # Only a BLAS that is loaded can be limited.
     limit: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
     return limit
 
 
-@cache
-def keep_freed_memory() -> None:
-    """glibc returns large temporaries to the system, and faulting them back in costs more than the
-    arithmetic. These are the thresholds to which it would rise itself, unless, as under Dask, one
-    has been set."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_THRESHOLD, KEPT_BYTES)
-        libc.mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES)
+def expect_large_arrays() -> None:
+    """In a host's process no setting of the allocator is touched. But glibc adapts to the largest
+    array that was freed, so one at the start saves faulting in every later one."""
+    import_module("numpy").empty(KEPT_BYTES, "uint8")
+
+
+def result_of(future: Future[Outcome]) -> Outcome:
+    """On Windows, a wait without a time limit does not hear Ctrl-C."""
+    while True:
+        try:
+            future.exception(WAIT_SECONDS)
+        except TimeoutError:
+            continue
+        return future.result()

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from choicepower.errors import PluginError
+from choicepower.execution.serialisation import serialisable
 from choicepower.fitting.identifiability import identifiability, switched_off
 from choicepower.fitting.jackknife import Jackknife
 from choicepower.fitting.likelihood import BlockLikelihood
@@ -18,6 +19,7 @@ FLAT = 2.0
 """A standard error of this many times the bounds' width, on the search scale, is a flat top."""
 
 
+@serialisable
 @dataclass(frozen=True, eq=False)
 class Estimated:
     """`Estimates` and their flags, a row per unit. `values` are raw: see `hidden`."""

@@ -96,6 +96,18 @@ class FitJob:
         hits = np.concatenate(list(workers.run("Cross-validating", tests)))
         return np.asarray(hits.reshape(folds, -1).sum(axis=0)[_order(shares)])
 
+    def quick_deviance(self, workers: Workers) -> float:
+        """Summed over the units, from the short search that simulations use."""
+        estimator = installed().estimators.create(MAXIMUM_LIKELIHOOD)
+
+        def log_likelihood(share: BlockLikelihood) -> float:
+            found = estimator.estimate(share, self.level, stream(self.seed, "quick"))
+            return float(_at(share, found.values, LOG_SCORE).sum())
+
+        shares = self._shares(self._batch(estimator), workers)
+        tasks = [partial(log_likelihood, replace(x, thorough=False)) for x in shares]
+        return -2 * sum(workers.run("Trying the choices swapped", tasks))
+
     def log_likelihoods(self, points: Floats, workers: Workers) -> Floats:
         """Of shape (units, points)."""
         shares = self._shares(MOST_UNITS_A_TASK, workers)

@@ -42,7 +42,7 @@ class Jackknife:
         # On a bound the gradients do not sum to 0, and what they share is no variation.
         shared = np.matvec(own.curvature, np.matvec(covariance, summed(own.gradient))[unit])
         without = inverse_information(information[unit] - own.curvature)
-        # One set of parameters is never true of everyone, so the observed information sets the size.
+        # No one set of parameters is true of everyone, so the observed information sets the size.
         steps = np.matvec(
             np.linalg.solve(observed, information)[unit] @ without, own.gradient - shared
         )

@@ -7,10 +7,27 @@ from typing import Self
 import numpy as np
 
 from choicepower.errors import InputError, unknown_name
+from choicepower.execution.points import spread_points
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.model import Parameter
 from choicepower.interfaces.prior import JointPrior, MarginalPrior, Prior
 from choicepower.registry.discovery import installed
+
+SUMMARY_DRAWS = 4001
+
+
+@dataclass(frozen=True)
+class PriorSummary:
+    """`central` holds 95% of the prior. An end of `range` is infinite where the prior has none."""
+
+    median: float
+    range: tuple[float, float]
+    central: tuple[float, float]
+
+    def describe(self) -> str:
+        ends = "{:.3g} to {:.3g}".format(*self.range).replace("inf", "infinity")
+        central = "; 95% from {:.3g} to {:.3g}".format(*self.central)
+        return f"{self.median:.3g} ({ends}{central * ('inf' in ends)})"
 
 
 @dataclass(frozen=True)
@@ -106,6 +123,18 @@ class Population:
     def describe(self) -> dict[str, str]:
         return {name: prior.describe() for name, prior in self.priors.items()}
 
+    def summaries(self) -> dict[str, PriorSummary]:
+        """Of the parameters that vary."""
+        levels, found = np.array([0.025, 0.5, 0.975]), {}
+        for name in self.varying:
+            if isinstance(prior := self.priors[name], MarginalPrior):
+                low, median, high = prior.quantile(levels).tolist()
+            else:
+                draws = prior.draw(spread_points(SUMMARY_DRAWS, prior.dimensions).clip(1e-12))[name]
+                low, median, high = np.quantile(draws, levels).tolist()
+            found[name] = PriorSummary(median, self.support(name), (low, high))
+        return found
+
     def _sources(self) -> Iterator[tuple[list[str], int]]:
         """The names that each independent source of variation fills, and its dimensions."""
         groups: dict[object, list[str]] = {}
@@ -163,3 +192,8 @@ def _joint(spec: object, parameters: Sequence[Parameter]) -> JointPrior:
 def _registered() -> list[type[Prior]]:
     priors = installed().priors
     return [priors.get(name) for name in priors.names()]
+
+
+def describe_summaries(summaries: Mapping[str, PriorSummary]) -> str:
+    each = ", ".join(f"{name} {summary.describe()}" for name, summary in summaries.items())
+    return f" Their medians and ranges: {each}." * bool(each)

@@ -12,7 +12,7 @@ from choicepower.interfaces.arrays import Indices
 from choicepower.interfaces.problems import ProblemKind, Problems, distinct_rows
 from choicepower.reading.data import Data, in_numeric_order
 from choicepower.reading.tables import Fault, Table, texts
-from choicepower.reading.validation import all_of, raise_faults, validated_numbers
+from choicepower.reading.validation import all_of, raise_faults, require_values, validated_numbers
 
 SEEN_BY_A_PERSON = 0.9
 """Answers stand for one set if a typical person saw this share of their problems."""
@@ -73,6 +73,7 @@ def _ids(table: Table) -> "pd.Series[str]":
     if "problem" not in table.cells:
         return pd.Series(list(map(str, range(1, len(table.cells) + 1))), table.cells.index, object)
     ids, reason = texts(table.cells["problem"]), "the id is missing; give the problem one"
+    require_values(table, ids, "problem")
     if faults := [Fault(row, ("problem",), reason) for row in ids.index[ids == ""]]:
         raise_faults(table, faults)
     return ids

@@ -1,5 +1,6 @@
 """The file of a saved adaptive session. All else follows from its settings and answers."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,10 +15,12 @@ from choicepower.inputs.problems import read_problems
 from choicepower.inputs.setup import ModelSource, Setup
 from choicepower.interfaces.prior import JointPrior
 from choicepower.interfaces.problems import KindSource, Problems
+from choicepower.reading.data import Data
+from choicepower.reading.tables import refuse_if_many_bytes
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import options_of
 
-VERSION = 1
+VERSION = 2
 
 
 class Arguments(BaseModel):
@@ -31,11 +34,13 @@ class Arguments(BaseModel):
 
 
 class SavedSession(BaseModel):
-    """A prior that cannot be written down is None. An answer is a row of the pool, and a letter or
-    a number. Unless `installed`, the model was the user's own, whatever its name."""
+    """A prior that cannot be written down is None. An answer is a row of the pool, and a letter, a
+    number, or None for a timeout. `session` tells one participant's file from another's. Unless
+    `installed`, the model was the user's own, whatever its name."""
 
     format: Literal["choicepower adaptive session"]
     version: int
+    session: str
     model: str
     installed: bool = True
     option: dict[str, Any]
@@ -45,15 +50,16 @@ class SavedSession(BaseModel):
     arguments: Arguments
     kind: str
     problems: dict[str, list[Any]]
-    answers: list[tuple[NonNegativeInt, str | float]]
+    answers: list[tuple[NonNegativeInt, str | float | None]]
 
     @classmethod
     def of(
         cls,
+        session: str,
         setup: Setup,
         pool: Problems,
         arguments: Mapping[str, Any],
-        answers: Sequence[tuple[int, str | float]],
+        answers: Sequence[tuple[int, str | float | None]],
     ) -> Self:
         priors, table = setup.true.priors, pool.to_frame()
         joints = {id(prior): prior for prior in priors.values() if isinstance(prior, JointPrior)}
@@ -61,6 +67,7 @@ class SavedSession(BaseModel):
             {
                 "format": "choicepower adaptive session",
                 "version": VERSION,
+                "session": session,
                 "model": setup.model.name,
                 "installed": type(setup.model) in installed().models.unclashing(),
                 "option": options_of(setup.model),
@@ -76,18 +83,40 @@ class SavedSession(BaseModel):
 
     def write(self, path: Path) -> None:
         with atomically(path) as unfinished:
+            if path.exists() and path.stat().st_size:
+                self._require_to_follow(path)
             unfinished.write_text(json.dumps(self.model_dump(), default=str), encoding="utf-8")
+
+    def _require_to_follow(self, path: Path) -> None:
+        try:
+            earlier = self.read(path)
+        except InputError:
+            earlier = None
+        if earlier is None:
+            held = "something other than a saved session. Save under another name"
+        elif earlier.session != self.session:
+            held = "another session. Save under another name, or resume that one with Adaptive.load"
+        elif earlier.answers != self.answers[: len(earlier.answers)]:
+            held = (
+                "answers that this copy of the session lacks. Load it, or save under another name"
+            )
+        else:
+            return
+        raise InputError(f"{path} is not replaced, since it holds {held}.")
 
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            loaded = json.loads(path.read_bytes())
+            refuse_if_many_bytes(str(path), path.stat().st_size)
+            loaded = json.loads(content := path.read_bytes())
             if (
                 isinstance(loaded, dict)
                 and isinstance(loaded.get("version"), int)
                 and loaded["version"] > VERSION
             ):
                 raise InputError(f"{path} was saved by a later choicepower. Upgrade to open it.")
+            if isinstance(loaded, dict) and loaded.get("version") == 1:
+                loaded["session"] = hashlib.sha256(content).hexdigest()
             return cls.model_validate(loaded)
         except InputError:
             raise
@@ -101,9 +130,10 @@ class SavedSession(BaseModel):
         raise InputError(f"{path} is not a saved adaptive session ({cause}).")
 
     def pool(self, kind: KindSource) -> Problems:
-        return read_problems(
-            pd.DataFrame({k: pd.Series(x) for k, x in self.problems.items()}), kind
-        )
+        table = pd.DataFrame({k: pd.Series(x) for k, x in self.problems.items()})
+        own = installed().problem_kinds.create(kind)
+        others = [k for k in self.problems if k != "problem" and not own.owns_column(k)]
+        return read_problems(Data(table, ignore=others), kind)
 
     def modelling(self, model: ModelSource | None, prior: object) -> dict[str, Any]:
         if model is None and not (self.installed and self.model in installed().models.names()):

@@ -131,6 +131,11 @@ class Model(ABC):
         return ()
 
     @property
+    def references(self) -> Mapping[str, str]:
+        """Optional: what a report cites for this form, from authors and year to the full entry."""
+        return {self.citation: f"The model: {self.citation}."} if self.citation else {}
+
+    @property
     def design_defaults(self) -> Mapping[str, object]:
         """Optional: constraints of its kind's space that a design for this form needs."""
         return {}

@@ -38,6 +38,11 @@ class ProblemKind(ABC):
         """Optional: whether another lab might call one of this kind's columns so."""
         return False
 
+    def is_typical_column(self, column: str) -> bool:
+        """Optional: whether a column of this name suggests this kind, as `delay` does. A table
+        that is read as another kind may then not leave it unused without the user's word."""
+        return False
+
     def adapt(self, draft: Draft) -> None:  # noqa: B027
         """Optional: recognise other labs' columns, and add those that they leave implied."""
 

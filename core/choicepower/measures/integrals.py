@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from choicepower.execution.serialisation import serialisable
 from choicepower.interfaces.arrays import Floats
 from choicepower.interfaces.model import Parameter
 from choicepower.measures.predictor import Predictor
@@ -20,6 +21,7 @@ class Request:
     deltas: Mapping[str, float]
 
 
+@serialisable
 class Integrals(NamedTuple):
     """One replicate's figures in nats: one array over problems for each item of the request."""
 

@@ -15,6 +15,7 @@ from functools import partial
 import numpy as np
 
 from choicepower.execution.chunks import stream
+from choicepower.execution.serialisation import serialisable
 from choicepower.execution.workers import Workers
 from choicepower.inputs.population import Population
 from choicepower.interfaces.arrays import Arrays, Floats
@@ -59,6 +60,7 @@ class Posterior:
         return self.own_share <= RESOLVED
 
 
+@serialisable
 @dataclass(frozen=True)
 class _Sums:
     """One block of draws. Each person's weights are relative to their best draw, `peak`."""

@@ -13,7 +13,13 @@ from choicepower.interfaces.draft import bare_name
 from choicepower.reading import tables
 from choicepower.reading.data import Data, items
 from choicepower.reading.formats import read_cells, require_rows
-from choicepower.reading.tables import Recogniser, Table, refuse_if_large, texts
+from choicepower.reading.tables import (
+    Recogniser,
+    Table,
+    refuse_if_large,
+    refuse_if_many_bytes,
+    texts,
+)
 
 FILE_COLUMN = "file"
 AND_PEOPLE = "..."
@@ -26,10 +32,15 @@ def read_all(data: Data, recognises: Recogniser, is_key: Recogniser) -> Table:
         found = [read_cells(data.source, recognises)]
     elif not paths:
         raise InputError(f"Give a file, a list of files or a DataFrame, not {data.source!r:.80}.")
-    elif len(paths) > 1 and sum(x.stat().st_size for x in paths if x.is_file()) > tables.MAX_BYTES:
-        raise InputError(f"{data.name} are over the limit of {tables.MAX_BYTES >> 20} MiB in all.")
     else:
-        found = [read_cells(path, None if header else recognises, data.sheet) for path in paths]
+        refuse_if_many_bytes(data.name, sum(x.stat().st_size for x in paths if x.is_file()))
+        found, cells = [], 0
+        for path in paths:
+            found.append(
+                read_cells(path, None if header else recognises, data.sheet, data.delimiter)
+            )
+            if (cells := cells + found[-1].cells.size) > tables.MAX_CELLS:
+                raise InputError(f"{data.name} are over the limit of {tables.MAX_CELLS:,} cells.")
     if header:
         found = _headed(found, header, data.name)
     if len(found) == 1:
@@ -96,13 +107,14 @@ def _stacked(sort: Sequence[Table]) -> Table:
         "file": np.repeat(np.array([table.source for table in sort], object), lengths),
         "row": np.concatenate([frame.index for frame in frames]),
     }
-    delimiter = ";" if any(table.delimiter == ";" for table in sort) else sort[0].delimiter
-    return Table(source, cells, delimiter, pd.DataFrame(places), reading=sort[0].reading)
+    return Table(source, cells, places=pd.DataFrame(places), reading=sort[0].reading)
 
 
 def _joined(main: Table, other: Table, recognises: Recogniser, is_key: Recogniser) -> Table:
     own, theirs = ({bare_name(x): k for k, x in enumerate(t.cells.columns)} for t in (main, other))
     keys = [name for name in own if name in theirs and is_key(name)]
+    # Where both say how the options stood, a problem is found as it was shown.
+    keys += ["sides"] * bool(keys and "sides" in own and "sides" in theirs)
     if any(recognises(name) and name not in keys for name in own.keys() & theirs.keys()):
         differing = ", ".join(sorted(filter(recognises, own.keys() ^ theirs.keys())))
         raise InputError(
@@ -133,9 +145,13 @@ def _joined(main: Table, other: Table, recognises: Recogniser, is_key: Recognise
             "a participant or a problem. Give them the same columns, or one such."
         )
     new = [k for name, k in theirs.items() if name and name not in own]
+    refuse_if_large(main.source, len(main.cells), main.cells.shape[1] + len(new))
     added = other.cells.iloc[:, new].reset_index(drop=True).reindex(rows).set_axis(main.cells.index)
     written = {name: f"{name} of {other.source}" for name in added.columns}
     joined = replace(
-        main, cells=pd.concat([main.cells, added], axis=1), written={**main.written, **written}
+        main,
+        cells=pd.concat([main.cells, added], axis=1),
+        written={**main.written, **written},
+        join_keys=(*main.join_keys, *keys),
     )
-    return joined.noting(f"{other.source} is joined {how}.")
+    return joined.noting(f"{Path(other.source).name} is joined {how}.")

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 File: TypeAlias = str | os.PathLike[str]
 
 MAX_FILES = 20_000
+NOT_DATA = re.compile(r"[.~].*|.*\.lock|desktop\.ini|thumbs\.db|icon\r", re.IGNORECASE)
+"""Hidden files, locks, and what Windows and macOS leave in a folder."""
+DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class Data:
         header: The names of the columns of files that have none.
         losses: Whether positive losses are `"magnitudes"`, or `"signed"` and so gains.
         distinct: Take every distinct problem as one set, whatever their ids and whoever saw them.
+        ignore: Columns that play no part, whatever their names suggest.
+        swapped: The value in the column of sides at which option B was on the left.
+        delimiter: What separates the cells of a text file: one character, `"tab"` or `"space"`.
+        decimal: The decimal mark of numbers that are written as text, `"."` or `","`.
     """
 
     source: "File | Sequence[File] | pd.DataFrame"
@@ -49,10 +56,23 @@ class Data:
     header: str | Sequence[str] = ()
     losses: Literal["magnitudes", "signed"] | None = None
     distinct: bool = False
+    ignore: str | Sequence[str] = ()
+    swapped: str | None = None
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
 
     def __post_init__(self) -> None:
         if self.losses not in (None, "magnitudes", "signed"):
             raise unknown_name("value of losses", self.losses, ("magnitudes", "signed"))
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
+        if self.delimiter is not None:
+            mark = DELIMITER_NAMES.get(self.delimiter, self.delimiter)
+            if not re.fullmatch(r"[\t !#-/:-@\[-`{-~]", mark):
+                raise InputError(
+                    f"The delimiter is one mark, tab or space, not {self.delimiter!r}."
+                )
+            object.__setattr__(self, "delimiter", mark)
 
     @classmethod
     def of(cls, source: Any) -> "Data":
@@ -63,6 +83,8 @@ class Data:
         """Empty for a DataFrame."""
         listed = self.source if isinstance(self.source, list | tuple) else [self.source]
         found = [x for each in listed if isinstance(each, str | os.PathLike) for x in _files(each)]
+        # A shell may have expanded the pattern already.
+        found = [x for x in found if len(found) == 1 or not NOT_DATA.fullmatch(x.name)]
         if len(found) > MAX_FILES:
             raise InputError(f"{len(found):,} files are over the limit of {MAX_FILES:,}.")
         return list({os.path.realpath(path): path for path in found}.values())
@@ -102,12 +124,12 @@ def _files(file: File) -> list[Path]:
     if "\0" in str(file):
         raise InputError(f"{str(file)!r} is no file's name.")
     if os.path.isdir(file):  # noqa: PTH112
-        found = [x for x in Path(file).iterdir() if x.is_file() and x.name[0] not in ".~"]
+        found = list(Path(file).iterdir())
     elif re.search(r"[*?[]", str(file)) and not os.path.exists(file):  # noqa: PTH110
         found = [Path(x) for x in glob.glob(str(file), recursive=True)]  # noqa: PTH207
     else:
         return [Path(file)]
-    if not found:
+    if not (found := [x for x in found if x.is_file() and not NOT_DATA.fullmatch(x.name)]):
         raise InputError(f"{file} holds or matches no files.")
     return sorted(found, key=lambda path: in_numeric_order(str(path)))
 

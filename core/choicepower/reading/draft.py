@@ -1,7 +1,8 @@
 """Another lab's table while it is being turned into our columns."""
 
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 from typing import Any
@@ -20,14 +21,24 @@ from choicepower.reading.validation import raise_faults, to_numbers
 
 PEEKED = 1000
 MAX_BRANCHES = 100
-SIMPLE_FORMULA = re.compile(r"(1\s*-|-)\s*(.+)|(.+?)\s*/\s*(100)")
+FACTOR = re.compile(r"(?P<from>1\s*-|-)?\s*(?P<column>.+?)\s*(?P<percent>/\s*100)?", re.DOTALL)
+"""One factor of a term of a mapping."""
+
+
+def columns_of(term: str) -> list[str]:
+    """Those that a term of a mapping names."""
+    factors = [FACTOR.fullmatch(x.strip()) for x in term.split("*") if not is_number(x)]
+    return [match["column"] for match in factors if match]
 
 
 class TableDraft:
     """Implements `Draft`."""
 
-    def __init__(self, table: Table, losses: str | None = None) -> None:
+    def __init__(
+        self, table: Table, losses: str | None = None, ignored: Collection[str] = ()
+    ) -> None:
         self.table, self.losses = table, losses
+        self._ignored = {bare_name(column_of(table, name).name) for name in ignored}
         self.mapped: dict[str, str | None] = {}
         self.cells: dict[str, pd.Series[Any]] = {}
         self.option_labels: Sequence[str] = ()
@@ -40,7 +51,7 @@ class TableDraft:
     @property
     def free(self) -> list[str]:
         names = dict.fromkeys(map(bare_name, self.table.cells.columns))
-        return [name for name in names if name and name not in self._used]
+        return [name for name in names if name and name not in self._used | self._ignored]
 
     def theirs(self, name: str) -> "pd.Series[Any]":
         return column_of(self.table, name)
@@ -61,29 +72,48 @@ class TableDraft:
         self._hows |= {ours: how} if how else {}
 
     def follow(self, ours: str, term: str | float | Rest) -> None:
-        """The user's own word: a column, a number, `1-COLUMN`, `-COLUMN` or `COLUMN/100`."""
+        """The user's own word: a number, `COLUMN`, `1-COLUMN`, `-COLUMN` or `COLUMN/100`, or a
+        product of these."""
         term = f"1-{term.of}" if isinstance(term, Rest) else term
-        names = [str(name).lower() for name in self.table.cells.columns]
-        if not isinstance(term, str) or (is_number(term) and term not in names):
-            (value,) = parse_numbers([term], "")
-            if isinstance(value, str):
-                raise InputError(f"--map {ours}={term}: that {value}.")
+        if not isinstance(term, str) or (is_number(term) and not self._has(term)):
+            value = self._number(ours, term)
             self.derive(ours, value, f"{value:g}")
-        elif term.lower() not in names and (match := SIMPLE_FORMULA.fullmatch(term)):
-            self.take(ours, match[2] or match[3])
-            values, self.mapped[ours] = self.numbers([ours])[:, 0], None
-            values = values / 100 if match[4] else ("1" in match[1]) - values
-            self.derive(ours, np.round(values, 12) + 0, term)
-            self.cells[ours] = self._parsed[ours].where(
-                self._parsed[ours].notna(), self.cells[ours]
-            )
-        else:
+        elif self._has(term) or columns_of(term) == [term]:
             self.take(ours, term)
             self.mapped[ours] = self.mapped[ours] if self.mapped[ours] != ours else None
+        else:
+            values = math.prod(self._factor(ours, x.strip()) for x in term.split("*"))
+            cells, self.mapped[ours] = self.cells.get(ours), None
+            self.derive(ours, np.round(values, 12) + 0, term)
+            self.cells[ours] = self._parsed[ours].where(self._parsed[ours].notna(), cells)
+
+    def _factor(self, ours: str, factor: str) -> Any:
+        if is_number(factor) and not self._has(factor):
+            return self._number(ours, factor)
+        if not (match := FACTOR.fullmatch(factor)):
+            raise InputError(f"--map {ours} has an empty factor. Write a product as size*sign.")
+        self._parsed.pop(ours, None)
+        self.take(ours, match["column"])
+        values = self.numbers([ours])[:, 0] / (100 if match["percent"] else 1)
+        return ("1" in match["from"]) - values if match["from"] else values
+
+    def _number(self, ours: str, term: str | float) -> float:
+        # Typed in a flag, a number has a decimal point, unless it can only have a comma.
+        for value in (*parse_numbers([term], "."), *parse_numbers([term], None)):
+            if not isinstance(value, str):
+                return value
+        raise InputError(f"--map {ours}={term}: that {value}.")
+
+    def _has(self, name: str) -> bool:
+        return name.lower() in (str(column).lower() for column in self.table.cells.columns)
 
     def peek(self, theirs: str) -> Floats:
-        cells = self.theirs(theirs)[:PEEKED].to_frame("it")
-        return to_numbers(replace(self.table, cells=cells), ["it"])[0]["it"].to_numpy()
+        table = replace(self.table, cells=self.theirs(theirs)[:PEEKED].to_frame("it"))
+        # Whether 1.000 is a thousand is asked later, once the problem's other columns are known.
+        shown, point = (
+            to_numbers(x, ["it"])[0]["it"] for x in (table, replace(table, decimal="."))
+        )
+        return shown.fillna(point).to_numpy()
 
     def numbers(self, ours: Sequence[str]) -> Floats:
         if new := [name for name in ours if name not in self._parsed]:
@@ -114,11 +144,7 @@ class TableDraft:
             )
         problem = pd.MultiIndex.from_arrays(keys).factorize()[0]
         labels = texts(self.theirs(option), as_code)
-        if faults := [
-            Fault(row, (), f"{option} is missing; fill it in")
-            for row in labels.index[labels.isin(MISSING)]
-        ]:
-            raise_faults(self.table, faults)
+        self.refuse(labels.isin(MISSING), f"{option} is missing; fill it in")
         seen = sorted(labels.unique(), key=in_numeric_order)
         order = in_order(seen) if len(in_order(seen)) == len(seen) else seen
         place = pd.Index(order).get_indexer(pd.Index(labels))
@@ -132,6 +158,7 @@ class TableDraft:
             if (given.nunique() > 1).any():
                 self.ask(f"One problem's rows have different values of {name}. Add a column trial.")
             self.cells[name] = given.transform("first")
+        refuse_if_large(self.table.source, problem.max() + 1, len(order) * (branch.max() + 1) * 2)
         sources = {field: self.theirs(name).to_numpy(object) for field, name in columns.items()}
         self.use(option, "branch", *columns.values())
         self.keep(np.unique(problem, return_index=True)[1])
@@ -182,6 +209,10 @@ class TableDraft:
 
     def ask(self, question: str) -> None:
         self.questions.append(question)
+
+    def refuse(self, rows: "pd.Series[bool]", reason: str) -> None:
+        if rows.any():
+            raise_faults(self.table, [Fault(row, (), reason) for row in rows.index[rows]])
 
     def finished(self, also: Sequence[str] = ()) -> Table:
         """Our columns, then those of theirs that played no part, or are among `also`."""

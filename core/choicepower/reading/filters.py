@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from choicepower.reading.data import items
 from choicepower.reading.formats import read_cells
 from choicepower.reading.numbers import is_number, parse_numbers
 from choicepower.reading.tables import Table, cell_text, distinct_cells, texts, the_one
+from choicepower.reading.validation import require_values
 
 CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.DOTALL)
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -40,8 +42,8 @@ def conditions(where: str | Sequence[str] | Mapping[str, object]) -> Iterator[Co
             raise InputError(f"--where takes COLUMN=A|B, COLUMN!=A or COLUMN>3, not {item!r}.")
         column, sign, value = match.groups()
         if value.startswith("@"):
-            listed = read_cells(Path(value[1:]), None).cells.to_numpy().ravel()
-            yield Condition(column, sign, list(map(cell_text, listed)), item)
+            file = Path(value[1:])
+            yield Condition(column, sign, _listed_in(file, column), f"{column}{sign}@{file.name}")
         else:
             yield Condition(column, sign, [x.strip() for x in value.split("|")], item)
 
@@ -76,16 +78,55 @@ def as_code(text: str) -> str:
     return whole[1] if whole else text.lower()
 
 
+def _listed_in(path: Path, column: str) -> list[str]:
+    """The column of that name, or else a plain list: one column or one row."""
+    rows = read_cells(path, None).cells.map(cell_text)
+    if path.suffix.lower() in (".json", ".jsonl", ".ndjson", ".parquet", ".pq"):
+        rows = pd.DataFrame([list(rows.columns), *rows.to_numpy()])
+    header = list(map(bare_name, rows.iloc[0]))
+    if bare_name(column) in header and len(rows) > 1:
+        listed = rows.iloc[1:, header.index(bare_name(column))]
+    elif 1 in rows.shape:
+        listed = pd.Series(rows.to_numpy().ravel()[int(header[0] in ("", "id")) :])
+    else:
+        raise InputError(
+            f"{path} has several columns, and none is called {column}. Give that name to the one "
+            "with the values."
+        )
+    return [value for value in listed if value]
+
+
+def _require_matches(table: Table, condition: Condition, codes: "pd.Series[str]") -> None:
+    """A mistyped value would otherwise keep someone who was to be dropped."""
+    present = set(codes)
+    if not (absent := [x for x in condition.values if as_code(x) not in present]):
+        return
+    known = list(dict.fromkeys(texts(column_of(table, condition.column))))
+    padded = [x for x in known if x.lstrip("0") == absent[0].lstrip("0")]
+    if "," in absent[0]:
+        remedy = f"Separate values with a bar, as {absent[0].replace(',', '|')}."
+    elif near := padded or get_close_matches(absent[0], known[:10_000], 1):
+        remedy = f"Did you mean {near[0]!r}?"
+    else:
+        remedy = f"It has {', '.join(known[:8])}{', ...' * (len(known) > 8)}. Leave that value out."
+    raise InputError(
+        f"--where {condition.written}: no row of {table.source} has the {condition.column} "
+        f"{' or '.join(map(repr, absent[:8]))}. {remedy}"
+    )
+
+
 def _meets(table: Table, condition: Condition) -> Any:
     cells = column_of(table, condition.column)
+    require_values(table, cells, condition.column)
     if condition.sign not in ORDERS:
-        among = texts(cells, as_code).isin({*map(as_code, condition.values)}).to_numpy()
+        _require_matches(table, condition, written := texts(cells, as_code))
+        among = written.isin({*map(as_code, condition.values)}).to_numpy()
         return ~among if condition.sign == "!=" else among
-    limit, *more = parse_numbers(condition.values, "")
+    limit, *more = parse_numbers(condition.values, ".")
     if more or isinstance(limit, str) or not is_number(condition.values[0]):
         raise InputError(f"--where {condition.written} needs one number to compare with.")
     codes, distinct = distinct_cells(cells)
-    numbers = parse_numbers(distinct, table.delimiter)
+    numbers = parse_numbers(distinct, table.decimal)
     for cell, number in zip(distinct, numbers, strict=True):
         if isinstance(number, str):
             raise InputError(f"--where {condition.written}: the cell {cell!r:.40} {number}.")

@@ -4,22 +4,29 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from choicepower.errors import InputError, unknown_name
+from choicepower.errors import InputError
 from choicepower.reading import tables
-from choicepower.reading.headers import HEADER_WITHIN, below_header, known_names, without_summary
+from choicepower.reading.headers import below_header, known_names, without_summary
 from choicepower.reading.tables import (
+    GUARDED,
     Recogniser,
     Table,
     TableSource,
-    normal_name,
     refuse_if_large,
+    refuse_if_many_bytes,
     with_normal_names,
 )
 from choicepower.reading.text_files import text_rows
+from choicepower.reading.workbooks import sheet_rows
+
+LONGEST_NAME = 1000
 
 
 def read_table(source: TableSource, recognises: Recogniser, expected: str) -> Table:
@@ -32,38 +39,42 @@ def read_table(source: TableSource, recognises: Recogniser, expected: str) -> Ta
 
 
 def read_cells(
-    source: TableSource, recognises: Recogniser | None, sheet: str | None = None
+    source: TableSource,
+    recognises: Recogniser | None,
+    sheet: str | None = None,
+    delimiter: str | None = None,
 ) -> Table:
     """`recognises` finds the header below any title. Without it there is none."""
     if isinstance(source, pd.DataFrame):
         return _of_frame("the DataFrame", source)
-    path = Path(source)
+    path, reading = Path(source), tuple[str, ...]()
     try:
-        if path.stat().st_size > tables.MAX_BYTES:
-            raise InputError(f"{path} is over the limit of {tables.MAX_BYTES >> 20} MiB. Split it.")
+        refuse_if_many_bytes(str(path), path.stat().st_size)
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
-        rows, reading = _sheet_rows(path, content, sheet)
-        return without_summary(
-            Table(str(path), below_header(path, rows, recognises), reading=reading)
-        )
-    if sheet is not None:
+        rows, reading = sheet_rows(path, content, sheet)
+    elif sheet is not None:
         raise InputError(f"{path} is no .xlsx workbook, so it has no sheets. Leave out --sheet.")
-    if suffix in (".json", ".jsonl", ".ndjson"):
+    elif suffix in (".json", ".jsonl", ".ndjson"):
         return _of_frame(str(path), _json_cells(path, content, recognises))
-    if suffix in (".parquet", ".pq"):
+    elif suffix in (".parquet", ".pq"):
         return _of_frame(str(path), _parquet_cells(path, content))
-    rows, delimiter = text_rows(path, content, recognises)
-    return without_summary(Table(str(path), below_header(path, rows, recognises), delimiter))
+    else:
+        rows = text_rows(path, content, delimiter)
+    table = without_summary(Table(str(path), below_header(path, rows, recognises), reading=reading))
+    guarded = suffix in (".xlsx", ".xlsm") or b"'" in content
+    return replace(table, cells=_unguarded(table.cells)) if guarded else table
 
 
 def without_header(table: Table, expected: str, remedy: str = "") -> InputError:
     found = ", ".join(map(str, table.cells.columns))[:200] or "nothing"
     if not found.isprintable():
         found, remedy = "no text; save it as CSV or .xlsx", ""
+    elif re.search("[,;|]", "".join(map(str, table.cells.columns))):
+        remedy += " If these are split wrongly, name what separates them, as --delimiter ';'."
     return InputError(f"{table.source} needs a header like: {expected}. Found: {found}.{remedy}")
 
 
@@ -77,40 +88,48 @@ def _of_frame(name: str, frame: pd.DataFrame) -> Table:
     levels = [x for x in frame.index.names if x is not None and x not in frame.columns]
     cells = frame.reset_index(levels) if levels else frame
     cells = cells.set_axis(range(1, len(cells) + 1)).set_axis(list(map(str, cells.columns)), axis=1)
-    return Table(name, cells.dropna(how="all"))
+    return Table(name, _unguarded(cells.dropna(how="all")))
 
 
-def _sheet_rows(
-    path: Path, content: bytes, sheet: str | None
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    try:
-        with pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
-            names = {normal_name(name): str(name) for name in book.sheet_names}
-            if sheet is not None and normal_name(sheet) not in names:
-                raise unknown_name("sheet", sheet, names.values())
-            name = names[normal_name(sheet)] if sheet is not None else next(iter(names.values()))
-            most = tables.MAX_ROWS + HEADER_WITHIN + 1
-            rows = pd.read_excel(book, name, header=None, dtype=object, na_filter=False, nrows=most)
-    except InputError:
-        raise
-    except Exception as error:  # A damaged workbook can fail in any of zip, XML or openpyxl.
-        raise InputError(f"Cannot read the workbook {path}: {error}. Save it again.") from None
-    others = ", ".join(other for other in names.values() if other != name)
-    reading = (f"The sheet is {name}; --sheet picks one of {others}.",) * bool(others)
-    return rows.set_axis(range(1, len(rows) + 1)), reading
+def _unguarded(cells: pd.DataFrame) -> pd.DataFrame:
+    """Without the apostrophe by which our own files keep a spreadsheet from running a label."""
+    cells = cells.copy(deep=False)
+    for place, (_, column) in enumerate(cells.items()):
+        values = [] if column.dtype.kind in "iufb" else column.tolist()
+        if any(type(x) is str and x[:1] == "'" for x in values):
+            plain = [GUARDED.sub("", x) if type(x) is str else x for x in values]
+            cells.isetitem(place, np.array(pd.Series(plain, dtype=object)))
+    return cells
 
 
 def _parquet_cells(path: Path, content: bytes) -> pd.DataFrame:
-    from pyarrow import parquet  # Slow to import.
+    """Its text is first read as a dictionary, since repeats take no room in the file."""
+    import pyarrow as pa  # Slow to import.
+    from pyarrow import compute, parquet
 
+    source = f"Unpacked, {path}"
     try:
-        shape = parquet.read_metadata(io.BytesIO(content))
-        refuse_if_large(str(path), shape.num_rows, shape.num_columns)
-        return pd.read_parquet(io.BytesIO(content))
+        about = parquet.read_metadata(io.BytesIO(content))
+        refuse_if_large(str(path), about.num_rows, about.num_columns)
+        size = sum(about.row_group(k).total_byte_size for k in range(about.num_row_groups))
+        size += about.num_rows * sum(column.length for column in about.schema)
+        refuse_if_many_bytes(source, size)
+        flat = [x.name for x in about.schema.to_arrow_schema() if not pa.types.is_nested(x.type)]
+        table = parquet.read_table(io.BytesIO(content), columns=flat, read_dictionary=flat)
+        for k, column in enumerate(table.columns):
+            if pa.types.is_dictionary(column.type):
+                lengths = [
+                    compute.binary_length(x.dictionary).take(x.indices) for x in column.chunks
+                ]
+                size += sum(compute.sum(each).as_py() or 0 for each in lengths)
+                refuse_if_many_bytes(source, size)
+                table = table.set_column(k, flat[k], column.cast(column.type.value_type))
+        cells: pd.DataFrame = table.to_pandas()
     except InputError:
         raise
-    except Exception as error:  # As for a workbook.
+    except Exception as error:  # A damaged file can fail anywhere in pyarrow.
         raise InputError(f"Cannot read {path} as Parquet: {error}") from None
+    return cells
 
 
 def _json_cells(path: Path, content: bytes, recognises: Recogniser | None) -> pd.DataFrame:
@@ -120,12 +139,20 @@ def _json_cells(path: Path, content: bytes, recognises: Recogniser | None) -> pd
     """
 
     def leaves(value: object, name: str) -> Iterator[tuple[str, object]]:
+        if len(name) > LONGEST_NAME:
+            raise InputError(f"{path} has a name over the limit of {LONGEST_NAME:,} characters.")
         if not isinstance(value, dict | list):
             yield name, value
             return
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value, 1):
             yield from leaves(inner, f"{name}.{key}" if name else str(key))
 
+    def record(value: object) -> dict[str, object]:
+        return dict(islice(leaves(value, ""), tables.MAX_COLUMNS + 1))
+
+    # Each value, once loaded, takes many times the room of its text.
+    if content.count(b",") + content.count(b"{") + content.count(b"[") > tables.MAX_CELLS // 2:
+        raise InputError(f"{path} is over the limit of {tables.MAX_CELLS // 2:,} values. Split it.")
     try:
         if path.suffix.lower() == ".json":
             loaded = json.loads(content)
@@ -142,11 +169,17 @@ def _json_cells(path: Path, content: bytes, recognises: Recogniser | None) -> pd
                 and known_names([x for x in loaded if not re.fullmatch(r"\D\d+", x)], recognises)
                 > 1
             ):
+                rows = {k for x in loaded.values() if isinstance(x, dict) for k in x}
+                longest = max(len(x) if isinstance(x, list) else 1 for x in loaded.values())
+                refuse_if_large(str(path), max(len(rows), longest), len(loaded))
                 return pd.DataFrame(loaded, dtype=object)
+        refuse_if_large(str(path), len(loaded), 1)
         if isinstance(loaded, dict):
-            records = [{"key": key, **dict(leaves(value, ""))} for key, value in loaded.items()]
+            records = [{"key": key, **record(value)} for key, value in loaded.items()]
         else:
-            records = [dict(leaves(value, "")) for value in loaded]
+            records = list(map(record, loaded))
+    except InputError:
+        raise
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is not a JSON list or object of records: {error}.") from None
     refuse_if_large(str(path), len(records), len({name for row in records for name in row}))

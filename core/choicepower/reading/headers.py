@@ -46,7 +46,8 @@ def below_header(path: Path, rows: pd.DataFrame, recognises: Recogniser | None) 
             count = np.flatnonzero(_filled(body.loc[number]))[-1] + 1
             raise InputError(
                 f"{path}, row {number}: it has {count} cells but the header has {named}. Put "
-                "quotes around any cell that holds a comma, and give every column a name."
+                "quotes around any cell that holds a comma, and give every column a name. If the "
+                "cells are split wrongly, name what separates them with --delimiter."
             )
         header, named = ["", *header], width
     refuse_if_large(str(path), len(body), named)

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from numbers import Real
 
-MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
+from choicepower.reading.tables import spreadsheet_error
+
+MISSING = {"", "na", "n/a", "<na>", "nan", "null", "none", "-"}
 _DECORATION = re.compile(r"[$€£¥₹₪]|^'|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _GRAMMARS = {
     (mark, group): re.compile(
@@ -16,7 +18,9 @@ _GRAMMARS = {
 }
 
 
-_PLAIN = re.compile(r"-?(?:[0-9]+|(?![1-9][0-9]{0,2}[.,][0-9]{3}$)[0-9]*([.,])[0-9]+)")
+AMBIGUOUS = r"[1-9][0-9]{0,2}[.,][0-9]{3}$"
+"""A number such as 1.250, whose mark could be for decimals or for thousands."""
+_PLAIN = re.compile(rf"-?(?:[0-9]+|(?!{AMBIGUOUS})[0-9]*([.,])[0-9]+)")
 """Nearly every cell: it has no thousands mark, nor could it have."""
 _FRACTION = re.compile(r"([0-9]{1,9}) ?/ ?([1-9][0-9]{0,8})")
 
@@ -25,38 +29,44 @@ def is_number(cell: object) -> bool:
     return any(not math.isnan(value) for value in _readings(cell).values())
 
 
-def parse_numbers(cells: Sequence[object], delimiter: str) -> list[float | str]:
+def parse_numbers(cells: Sequence[object], decimal: str | None) -> list[float | str]:
     """For each cell of one table its number (NaN if missing), or what is wrong with it.
 
-    A cell such as 1,234 follows the decimal mark that the table's other cells show.
+    Unless `decimal` is given, a cell such as 1,234 follows the mark that the other cells show.
     """
     shown: set[str] = set()
 
     def read(cell: object) -> float | dict[str, float]:
-        if type(cell) is str and (plain := _PLAIN.fullmatch(cell)):
+        plain = type(cell) is str and _PLAIN.fullmatch(cell)
+        if plain and (decimal is None or plain[1] in (None, decimal)):
             shown.add(plain[1])
-            return float(cell.replace(",", "."))
+            return float(plain[0].replace(",", "."))
         readings = _readings(cell)
         shown.update(readings if len(readings) == 1 else ())
         return readings
 
     readings = list(map(read, cells))
     shown.intersection_update(".,")
+    mark = decimal or (shown.pop() if len(shown) == 1 else None)
 
-    def settle(cell: dict[str, float]) -> float | str:
-        if len(cell) < 2:
-            return next(iter(cell.values()), "is not a number; type one, without units")
-        point, comma = cell["."], cell[","]
-        if point == comma or math.isnan(point):
-            return point
-        if len(shown) == 1:
-            return point if "." in shown else comma
-        # Semicolons suggest a decimal comma; anywhere else 1.234 is what it seems.
-        if not shown and delimiter != ";" and abs(point) < abs(comma):
-            return point
-        return f"could mean {point:g} or {comma:g}; drop the thousands mark, or add a decimal 0"
+    def settle(cell: object, values: dict[str, float]) -> float | str:
+        if not values:
+            return (
+                spreadsheet_error(str(cell).strip()) or "is not a number; type one, without units"
+            )
+        if mark:
+            return values.get(mark, f"is not a number with the decimal mark {mark!r}; correct it")
+        first, last = values.get(".", values.get(",", 0)), values.get(",", values.get(".", 0))
+        if first == last or math.isnan(first):
+            return first
+        return (
+            f"could mean {first:g} or {last:g}; add --decimal . for the first, or --decimal , "
+            "for the second"
+        )
 
-    return [settle(cell) if isinstance(cell, dict) else cell for cell in readings]
+    return [
+        settle(x, y) if isinstance(y, dict) else y for x, y in zip(cells, readings, strict=True)
+    ]
 
 
 def _readings(cell: object) -> dict[str, float]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from choicepower.errors import DataUnavailableError
 
 FOLDER_VARIABLE = "CHOICEPOWER_DATA"
+RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,15 @@ class RemoteFile:
             base_url="",
             registry={self.path: f"sha256:{self.sha256}"},
             urls={self.path: self.url},
+            retry_if_failed=RETRIES,
         )
         try:
             return Path(cache.fetch(self.path))
         except (OSError, ValueError) as error:
             cause = "its checksum differs" if type(error) is ValueError else type(error).__name__
+            if (reply := getattr(error, "response", None)) is not None:
+                cause = f"the server answered {reply.status_code} {reply.reason}"
             raise DataUnavailableError(
-                f"Cannot download {self.url} ({cause}). To work offline, set {FOLDER_VARIABLE} "
-                f"to a folder that holds this file as {self.path}."
+                f"Cannot download {self.url} in {1 + RETRIES} tries ({cause}). To work offline, "
+                f"set {FOLDER_VARIABLE} to a folder that holds this file as {self.path}."
             ) from error

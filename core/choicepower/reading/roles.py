@@ -17,7 +17,9 @@ from choicepower.reading.data import in_numeric_order
 from choicepower.reading.draft import TableDraft
 from choicepower.reading.filters import as_code
 from choicepower.reading.numbers import MISSING
+from choicepower.reading.sides import SIDES, codes_of_sides
 from choicepower.reading.tables import cell_text, texts
+from choicepower.reading.validation import require_values
 
 _ID = "(?:_?(?:id|no|nr|num|number|code))"
 _PERSON = "participant|subject|subj|sub|person|worker|respondent|user"
@@ -138,6 +140,8 @@ def one_row_per_answer(draft: TableDraft, people: Sequence[str], role: str) -> N
 
 def decode(draft: TableDraft, roles: Sequence[str], stated: Mapping[Any, str]) -> None:
     """Turns codes into letters. What is left over is a fault of its cell."""
+    for role in roles:
+        require_values(draft.table, draft.cells[role], draft.mapped[role] or role)
     seen = sorted(
         {code for role in roles for code in _codes(draft.cells[role])}, key=in_numeric_order
     )
@@ -155,6 +159,8 @@ def decode(draft: TableDraft, roles: Sequence[str], stated: Mapping[Any, str]) -
 
 def _evident(draft: TableDraft, roles: Sequence[str], seen: list[str]) -> dict[str, str]:
     letters, labels = ascii_lowercase.upper(), list(draft.option_labels)
+    if SIDES in draft.mapped and (places := codes_of_sides(seen)):
+        return places
     if set(seen) <= set(labels) and labels != list(ascii_lowercase[: len(labels)]):
         return dict(zip(labels, letters, strict=False))
     if not seen or any(code in "ab" for code in seen):
@@ -171,14 +177,10 @@ def _evident(draft: TableDraft, roles: Sequence[str], seen: list[str]) -> dict[s
     ):
         place = options.index(match[1])
         return dict.fromkeys(yes, letters[place]) | dict.fromkeys(no, letters[1 - place])
-    if (
-        len(seen) > 1
-        and seen == [str(k + 1) for k in range(min(len(seen), 9))]
-        and "0" not in labels
-    ):
-        return dict(zip(seen, letters, strict=False))
     if set(seen) < {"0", "1"}:
         seen = ["0", "1"]
+    elif seen == ["2"]:
+        seen = ["1", "2"]
     both = [
         ",".join(f"{code}={x}" for code, x in zip(order, letters, strict=False))
         for order in (seen[:6], seen[:6][::-1])
@@ -189,7 +191,7 @@ def _evident(draft: TableDraft, roles: Sequence[str], seen: list[str]) -> dict[s
         f"Which option does each code in {name} mean? Add {flags[0]} or "
         f"{flags[1]}."
         + " A code without a letter is no answer." * (len(seen) > 2)
-        + (f" Option A is {first}." if (first := _first_option(draft)) else "")
+        + _what_a_is(draft)
     )
     return {}
 
@@ -198,8 +200,11 @@ def codes_flag(codes: str) -> str:
     return f"--codes{'=' if codes[0] == '-' else ' '}{shlex.quote(codes)}"
 
 
-def _first_option(draft: TableDraft) -> str:
-    return ", ".join(x for ours, x in draft.mapped.items() if x and ours.startswith("a_"))[:60]
+def _what_a_is(draft: TableDraft) -> str:
+    if SIDES in draft.mapped:
+        return " Here A is the left side."
+    first = ", ".join(x for ours, x in draft.mapped.items() if x and ours.startswith("a_"))[:60]
+    return f" Option A is {first}." * bool(first)
 
 
 def _codes(cells: "pd.Series[Any]") -> set[str]:

@@ -22,14 +22,26 @@ def has_samples(draft: TableDraft) -> bool:
 
 
 def is_a_log_with_its_problems(draft: TableDraft) -> bool:
-    """Described choices may have such columns too, but not one choice over runs of many rows."""
-    if not {"problem", "choice"} <= draft.mapped.keys():
+    """Described choices may have such columns too. A log has several rows for a person and a
+    problem, and one final choice among them, in whatever order the rows stand."""
+    if "problem" not in draft.mapped:
         return False
-    sequence, choices = _sequences(draft), texts(draft.cells["choice"], as_code)
-    runs = 1 + np.count_nonzero(np.diff(sequence))
-    changes = (np.diff(pd.factorize(choices)[0]) != 0) & (np.diff(sequence) == 0)
-    only_at_ends = not changes[:-1][np.diff(sequence)[1:] == 0].any()
-    return bool(runs == sequence.max() + 1 and len(sequence) > 2 * runs and only_at_ends)
+    if "option" in draft.mapped or any(map(roles.NAMES["final"].fullmatch, draft.free)):
+        return True
+    sequence = _sequences(draft)
+    if "choice" not in draft.mapped or len(sequence) == sequence.max() + 1:
+        return False
+    option = next(filter(roles.NAMES["option"].fullmatch, draft.free))
+    options = texts(draft.theirs(option), as_code)
+    choices = texts(draft.cells["choice"], as_code)
+    final = choices.mask(choices.isin({*MISSING, _placeholder(draft, options)}))
+    if final.groupby(sequence).nunique().max() > 1 or options.equals(choices):
+        draft.ask(
+            f"Is each row a sample, or a choice of its own? Add --map option={option} if they are "
+            f"samples, or --ignore {option} if they are choices."
+        )
+        return False
+    return True
 
 
 def as_log(draft: TableDraft, codes: Mapping[Any, str]) -> None:
@@ -43,7 +55,10 @@ def as_log(draft: TableDraft, codes: Mapping[Any, str]) -> None:
         draft.put("trial", order, "the order of the rows")
     options = texts(draft.cells["option"], as_code)
     if "choice" in draft.mapped:
-        _drop_placeholder(draft, options)
+        if code := _placeholder(draft, options):
+            choices = texts(draft.cells["choice"], as_code)
+            draft.put("choice", choices.mask(choices == code, ""), None)
+            draft.note(f"In choice, {code} stands for not yet.")
         blank = options.isin(MISSING) & texts(draft.cells["outcome"], as_code).isin(MISSING)
         _move_choices(draft, blank, draft.cells["choice"])
     elif "final" in draft.mapped:
@@ -53,14 +68,12 @@ def as_log(draft: TableDraft, codes: Mapping[Any, str]) -> None:
     roles.decode(draft, [role for role in ("option", "choice") if role in draft.mapped], codes)
 
 
-def _drop_placeholder(draft: TableDraft, options: "pd.Series[str]") -> None:
+def _placeholder(draft: TableDraft, options: "pd.Series[str]") -> str:
     """A code, such as -1, that is no option and stands on all rows but one of each sequence."""
     choices = texts(draft.cells["choice"], as_code)
-    code = choices.mode()[0]
+    code = str(choices.mode()[0])
     others = np.bincount(_sequences(draft), choices != code)
-    if code not in {*MISSING, *options.unique()} and others.max() == 1:
-        draft.put("choice", choices.mask(choices == code, ""), None)
-        draft.note(f"In choice, {code} stands for not yet.")
+    return code if code not in {*MISSING, *options.unique()} and others.max() == 1 else ""
 
 
 def _move_choices(

@@ -22,6 +22,9 @@ SUMMARY_ROW = re.compile(r"\s*(?i:(?:grand )?(?:totals?|sum|mean|average))[\s:]*
 MISTAKABLE = rf"(?='*(?:\s*[=+\-@]|{SUMMARY_ROW.pattern}))"
 """Text that a spreadsheet would take for a formula, or our reader for a row of totals."""
 GUARDED = re.compile(f"^'{MISTAKABLE}")
+NOT_CALCULATED = "#NOT CALCULATED!"
+"""Stands for a formula whose result the workbook does not hold."""
+SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z][A-Z/0_ ]+!)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, order=True)
@@ -35,11 +38,13 @@ class Fault:
 class Table:
     source: str
     cells: pd.DataFrame
-    delimiter: str = ""
+    decimal: str | None = None
+    """The user's word on the decimal mark."""
     places: pd.DataFrame | None = None
     """Each row's `file` and `row`, unless the index is the row number in one file."""
     written: Mapping[str, str] = field(default_factory=dict)
     """What the user's file calls a column, where that differs."""
+    join_keys: tuple[str, ...] = ()
     parsed: Mapping[str, "pd.Series[float]"] = field(default_factory=dict)
     unreadable: Sequence[Fault] = ()
     """The cells of the parsed columns that are no numbers."""
@@ -82,7 +87,7 @@ def cell_text(cell: Any) -> str:
     """A cell as its user sees it: a spreadsheet's 7.0 is 7."""
     if isinstance(cell, float) and cell.is_integer():
         return f"{cell:.0f}"
-    return "" if pd.isna(cell) is True else GUARDED.sub("", str(cell).strip())
+    return "" if pd.isna(cell) is True else str(cell).strip()
 
 
 def distinct_cells(cells: "pd.Series[Any]") -> tuple[Any, list[Any]]:
@@ -99,6 +104,20 @@ def texts(cells: "pd.Series[Any]", change: Callable[[str], str] = str) -> "pd.Se
     codes, distinct = distinct_cells(cells)
     found = np.array([change(cell_text(cell)) for cell in distinct], object)
     return pd.Series(found[codes], cells.index, dtype=object)
+
+
+def spreadsheet_error(text: str) -> str | None:
+    """What is wrong with a cell that holds no value, but a formula's failure."""
+    if text == NOT_CALCULATED:
+        return "is a formula without a saved result; open the workbook in Excel and save it"
+    if text.startswith("#") and SPREADSHEET_ERROR.fullmatch(text):
+        return "is a spreadsheet's error; correct its formula, or empty the cell"
+    return None
+
+
+def refuse_if_many_bytes(source: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{source} is over the limit of {MAX_BYTES >> 20} MiB. Split it.")
 
 
 def refuse_if_large(source: str, rows: int, columns: int) -> None:

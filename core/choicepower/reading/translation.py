@@ -10,10 +10,10 @@ import numpy as np
 from choicepower.errors import InputError, unknown_name
 from choicepower.interfaces.draft import bare_name
 from choicepower.interfaces.problems import KindSource, ProblemKind
-from choicepower.reading import roles, sequences
+from choicepower.reading import doubts, roles, sequences, sides
 from choicepower.reading.combining import read_all
-from choicepower.reading.data import Data, Rest, pairs
-from choicepower.reading.draft import PEEKED, SIMPLE_FORMULA, TableDraft
+from choicepower.reading.data import Data, Rest, items, pairs
+from choicepower.reading.draft import PEEKED, TableDraft, columns_of
 from choicepower.reading.filters import conditions, filtered
 from choicepower.reading.formats import require_rows, without_header
 from choicepower.reading.numbers import MISSING, is_number
@@ -23,7 +23,7 @@ from choicepower_schemas.samples import LOG_HEADER
 
 Wanted: TypeAlias = Literal["problems", "choices", "numbers", "anything"]
 
-ROLES = (*roles.NAMES, "people", "n", "probability")
+ROLES = (*roles.NAMES, "people", "n", "probability", sides.SIDES)
 OR_SAMPLE = " (to screen, simulate or recover from described problems, add --samples K)"
 
 
@@ -49,13 +49,18 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
         return name in named or roles.has_a_role(name) or any(of_a_kind)
 
     table = read_all(data, recognises, lambda name: name in keys or roles.is_key(name))
+    table, ignored = replace(table, decimal=data.decimal), items(data.ignore)
+
+    def likeliest(among: Sequence[ProblemKind]) -> ProblemKind | None:
+        return _likeliest(table, among, mapping, ignored)
+
     if any(map(recognises, table.cells.columns)):
         require_rows(table)
         table = filtered(table, where)
     # A log is read as gambles, say, and so is a table that shows nothing.
     kinds.sort(key=lambda each: not each.takes_samples)
-    own = stated[0] if stated else _likeliest(table, kinds, mapping) or kinds[0]
-    draft = _drafted(table, own, mapping, data.losses, wanted)
+    own = stated[0] if stated else likeliest(kinds) or kinds[0]
+    draft = _drafted(TableDraft(table, data.losses, ignored), own, mapping, wanted)
     described = not own.keeps_samples and any(map(own.owns_column, draft.mapped))
     if wanted in ("choices", "anything") or not described:
         roles.take_choice(draft)
@@ -67,16 +72,20 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
         sequences.as_log(draft, pairs("--codes", data.codes))
         return Translated(draft.finished(_keys(draft)), own, True)
     if not described:
-        raise _not_of(own, table, _likeliest(table, kinds, mapping), wanted)
+        raise _not_of(own, table, likeliest(kinds), wanted)
     # Delayed amounts would pass for sure ones.
     recognised = any(own.owns_column(k) and x not in (k, None) for k, x in draft.mapped.items())
     if stated and recognised and not any(map(own.owns_column, mapping)):
-        held = _likeliest(table, [own, *kinds], mapping)
+        held = likeliest([own, *kinds])
         if held is not None and held is not own:
             raise other_kind(table.source, held, own)
+    if any(own.name == each.name for each in kinds):
+        doubts.ask_about_unused_columns(draft, [x for x in kinds if x.name != own.name])
     _drop_rows_without_problems(draft)
+    owned = list(filter(own.owns_column, draft.mapped))
+    doubts.require_problems_throughout(draft, owned)
     if wanted != "problems":
-        _take_answers(draft, wanted, mapping.get("people"), pairs("--codes", data.codes))
+        _take_answers(draft, wanted, mapping.get("people"), data, owned)
     return Translated(draft.finished(_keys(draft)), own, False)
 
 
@@ -90,9 +99,8 @@ def other_kind(name: str, held: ProblemKind, wanted: ProblemKind) -> InputError:
 
 
 def _drafted(
-    table: Table, kind: ProblemKind, mapping: Mapping[str, Any], losses: str | None, wanted: Wanted
+    draft: TableDraft, kind: ProblemKind, mapping: Mapping[str, Any], wanted: Wanted
 ) -> TableDraft:
-    draft = TableDraft(table, losses)
     for ours, term in mapping.items():
         if not (ours in ROLES or kind.owns_column(ours) or roles.TALLY.fullmatch(ours)):
             raise unknown_name("column of ours", ours, {*ROLES, *kind.example_header.split(",")})
@@ -107,18 +115,18 @@ def _drafted(
         roles.take_role(draft, "problem", "key", *["id"] * (wanted == "problems"))
     if wanted != "numbers" and "choice" in draft.free and "choice" not in draft.mapped:
         draft.take("choice", "choice")
-    if len(table.cells):
+    if len(draft.table.cells):
         kind.adapt(draft)
     return draft
 
 
 def _likeliest(
-    table: Table, kinds: Sequence[ProblemKind], mapping: Mapping[str, Any]
+    table: Table, kinds: Sequence[ProblemKind], mapping: Mapping[str, Any], ignored: list[str]
 ) -> ProblemKind | None:
     top, counts = replace(table, cells=table.cells[:PEEKED]), [0] * len(kinds)
     for k, kind in enumerate(kinds):
         with suppress(InputError):
-            draft = _drafted(top, kind, mapping, "signed", "problems")
+            draft = _drafted(TableDraft(top, "signed", ignored), kind, mapping, "problems")
             counts[k] = _copied(draft, kind) or 2 * sum(map(kind.owns_column, draft.mapped))
     return kinds[int(np.argmax(counts))] if any(counts) else None
 
@@ -127,7 +135,9 @@ def _copied(draft: TableDraft, kind: ProblemKind) -> int:
     return sum(kind.owns_column(ours) and x is not None for ours, x in draft.mapped.items())
 
 
-def _take_answers(draft: TableDraft, wanted: Wanted, people: Any, codes: Mapping[Any, str]) -> None:
+def _take_answers(
+    draft: TableDraft, wanted: Wanted, people: Any, data: Data, owned: Sequence[str]
+) -> None:
     if wanted == "numbers" or (wanted == "anything" and "choice" not in draft.mapped):
         roles.take_role(draft, "answer")
     if wanted != "numbers":
@@ -140,7 +150,16 @@ def _take_answers(draft: TableDraft, wanted: Wanted, people: Any, codes: Mapping
     else:
         roles.take_person_from_file_name(draft)
     if "choice" in draft.mapped and wanted != "numbers":
-        roles.decode(draft, ["choice"], codes)
+        sides.take_sides(draft, owned)
+        roles.decode(draft, ["choice"], pairs("--codes", data.codes))
+        if sides.SIDES in draft.mapped:
+            sides.undo_sides(draft, data.swapped)
+    if sides.SIDES in draft.cells or (data.swapped is not None and sides.SIDES not in draft.mapped):
+        raise InputError(
+            "Sides need a column of choices, and --map sides=COLUMN to name their own."
+        )
+    if {"choice", "answer"} & draft.mapped.keys():
+        doubts.require_distinct_trials(draft)
 
 
 def _drop_rows_without_problems(draft: TableDraft) -> None:
@@ -181,8 +200,7 @@ def _columns_in(mapping: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(term, Rest):
             yield bare_name(term.of)
         elif isinstance(term, str) and not is_number(term):
-            match = SIMPLE_FORMULA.fullmatch(term)
-            yield from map(bare_name, [term, *([match[2] or match[3]] if match else [])])
+            yield from map(bare_name, [term, *columns_of(term)])
 
 
 def _keys(draft: TableDraft) -> list[str]:

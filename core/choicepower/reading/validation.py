@@ -1,6 +1,7 @@
 """From cells to validated numbers, with all of a table's faults in one message."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NoReturn
 
@@ -11,7 +12,14 @@ from pandera.errors import SchemaError, SchemaErrors
 
 from choicepower.errors import InputError, PluginError
 from choicepower.reading.numbers import parse_numbers
-from choicepower.reading.tables import Fault, Table, cell_text, distinct_cells, texts
+from choicepower.reading.tables import (
+    Fault,
+    Table,
+    cell_text,
+    distinct_cells,
+    spreadsheet_error,
+    texts,
+)
 
 FAULTS_SHOWN, SORTS_SHOWN, ROWS_SHOWN = 10, 50, 20
 
@@ -54,10 +62,21 @@ def validated_numbers(table: Table, schema: pa.DataFrameSchema) -> pd.DataFrame:
 
 def filled_texts(table: Table, column: str) -> "pd.Series[str]":
     found = texts(table.cells.loc[:, [column]].iloc[:, 0])
+    require_values(table, found, column)
     reason = "is missing; fill it in or remove the row"
     if faults := [Fault(row, (column,), reason) for row in found.index[found == ""]]:
         raise_faults(table, faults)
     return found
+
+
+def require_values(table: Table, cells: "pd.Series[Any]", column: str) -> None:
+    """A spreadsheet's error must pass neither for a label nor for a missed answer."""
+    codes, distinct = distinct_cells(cells)
+    reasons = [spreadsheet_error(x.strip()) if isinstance(x, str) else None for x in distinct]
+    if any(reasons):
+        found = zip(cells.index, (reasons[code] for code in codes), strict=True)
+        faults = [Fault(row, (column,), reason) for row, reason in found if reason]
+        raise_faults(replace(table, cells=cells.to_frame(column)), faults)
 
 
 def faults_under(schema: pa.DataFrameSchema, table: pd.DataFrame) -> list[Fault]:
@@ -107,7 +126,7 @@ def raise_faults(table: Table, faults: Sequence[Fault]) -> NoReturn:
 def to_numbers(table: Table, columns: list[str]) -> tuple[pd.DataFrame, list[Fault]]:
     cells = table.cells[columns]
     written = {k: distinct_cells(cells[k]) for k in columns if cells[k].dtype.kind not in "iuf"}
-    parsed = iter(parse_numbers([x for _, each in written.values() for x in each], table.delimiter))
+    parsed = iter(parse_numbers([x for _, each in written.values() for x in each], table.decimal))
     numbers, faults = {k: cells[k].astype(float) for k in columns if k not in written}, []
     for column, (codes, distinct) in written.items():
         own = list(islice(parsed, len(distinct)))

@@ -79,8 +79,11 @@ class Catalogue(Generic[Plugin]):
             else:
                 name, _, written = wanted.partition(":")
                 plugin = self.get(name)
-            pairs = (option.partition("=") for option in written.split(",") if option)
-            given = {key.strip(): value.strip() for key, _, value in pairs}
+            given: dict[str, str] = {}
+            for option in filter(None, written.split(",")):
+                key, _, value = map(str.strip, option.partition("="))
+                if given.setdefault(key, value) != value:
+                    raise InputError(f"{wanted} gives {key} twice. Keep one.")
             return self.create(plugin, {**given, **(options or {})})
         if not issubclass(wanted if isinstance(wanted, type) else type(wanted), self.interface):
             raise InputError(

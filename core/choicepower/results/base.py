@@ -16,10 +16,12 @@ import pandera.pandas as pa
 from immutabledict import immutabledict
 from rich.console import Console, RenderableType
 
+from choicepower.inputs.population import PriorSummary
 from choicepower.inputs.setup import Setup
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import options_of
 from choicepower.results.saving import to_latex
+from choicepower.terminal import Printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,6 +35,8 @@ class Settings:
     option: Mapping[str, object]
     prior: Mapping[str, str]
     alt_prior: Mapping[str, str]
+    prior_summary: Mapping[str, PriorSummary]
+    alt_prior_summary: Mapping[str, PriorSummary]
     floor: float
     seed: int
     versions: Mapping[str, str]
@@ -58,6 +62,8 @@ class Settings:
             option=immutabledict(options_of(setup.model)),
             prior=immutabledict(setup.true.describe()),
             alt_prior=immutabledict(setup.alternative.describe()),
+            prior_summary=immutabledict(setup.true.summaries()),
+            alt_prior_summary=immutabledict(setup.alternative.summaries()),
             floor=setup.floor,
             seed=setup.seed,
             versions=versions(),
@@ -99,7 +105,7 @@ class Printed(ABC):
 
     def _printed(self) -> Console:
         console = Console(file=io.StringIO(), record=True, width=TEXT_WIDTH, force_jupyter=False)
-        console.print(self.__rich__())
+        console.print(Printable(self.__rich__()))
         return console
 
 

@@ -15,6 +15,7 @@ from choicepower.interfaces.box import Box
 from choicepower.results.calibrated_groups import CalibratedGroup
 from choicepower.results.fit_plots import draw_convergence
 from choicepower.results.style import COLOURS, plot_style
+from choicepower.results.text import without_folder
 
 if TYPE_CHECKING:
     from choicepower.results.calibration import Calibration
@@ -51,7 +52,7 @@ def plot_calibration(
             loc="lower left" if panel == "surface" else "best",
         )
     shown = f" (first {len(labels)} groups)" * (len(labels) < len(result.groups))
-    figure.suptitle(f"{result.data}{shown}")
+    figure.suptitle(f"{without_folder(result.data)}{shown}")
     return figure
 
 

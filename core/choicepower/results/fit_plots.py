@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator
 
 from choicepower.interfaces.arrays import Floats
 from choicepower.results.style import COLOURS, parameter_panels, plot_style
+from choicepower.results.text import without_folder
 
 if TYPE_CHECKING:
     from choicepower.results.fit import Fit
@@ -49,7 +50,9 @@ def plot_fit(result: "Fit", logarithmic: Collection[str]) -> Figure:
     marks = [Line2D([], [], color=colour, marker="o", markersize=4) for colour in COLOURS[:2]]
     labels = [f"estimate and {100 * result.method.level:g}% interval", "weak, flat or at a bound"]
     figure.legend(marks, labels, loc="outside lower left", ncols=2, frameon=False)
-    figure.suptitle(f"{result.data}: {result.settings.model} by {result.method.estimator}")
+    figure.suptitle(
+        f"{without_folder(result.data)}: {result.settings.model} by {result.method.estimator}"
+    )
     return figure
 
 
@@ -58,6 +61,7 @@ def plot_recovery(result: "Recovery") -> Figure:
     table = result.to_frame("fit")
     table = table.sample(min(len(table), MOST_POINTS), random_state=0)
     figure, panels = parameter_panels(list(result.parameters))
+    flat = table[[f"{name}_flat" for name in result.parameters]].any(axis=1)
     for name, axes in panels:
         each, true = result.parameters[name], table[f"true_{name}"]
         if each.flag:
@@ -68,17 +72,19 @@ def plot_recovery(result: "Recovery") -> Figure:
         gap = np.diff(levels).min() if 1 < len(levels) <= 25 else 0
         shown = true + np.random.default_rng(0).uniform(-0.2, 0.2, len(true)) * gap
         opacity = min(1, max(0.12, 12 / math.sqrt(len(table))))
-        colours = np.where(table[f"{name}_flat"], COLOURS[1], COLOURS[0])
+        colours = np.where(flat, COLOURS[1], COLOURS[0])
         axes.scatter(shown, table[name], 7, colours, alpha=opacity, linewidths=0, rasterized=True)
         axes.axline((levels[0], levels[0]), slope=1, color="0.2", linewidth=1)
         axes.set(xlabel="true (jittered)" if gap else "true", ylabel="estimated")
         axes.set_title(f"{name}: RMSE {each.rmse:.2g}")
-    if table[[f"{name}_flat" for name in result.parameters]].to_numpy().any():
+    if flat.any():
         mark = Line2D([], [], color=COLOURS[1], marker="o", markersize=4, linestyle="")
-        label = "the likelihood is flat at its top: other values fit just as well"
+        label = "people whose likelihood is flat at its top: other values fit just as well"
         figure.legend([mark], [label], loc="outside lower left", frameon=False)
     sample = f", {len(table):,} shown" if len(table) < result.fits else ""
-    figure.suptitle(f"{result.set}: {result.fits:,} fits by {result.method.estimator}{sample}")
+    figure.suptitle(
+        f"{without_folder(result.set)}: {result.fits:,} fits by {result.method.estimator}{sample}"
+    )
     return figure
 
 
@@ -90,7 +96,8 @@ def plot_convergence(result: "Fit", trace: Floats) -> Figure:
         draw_convergence(axes, trace[unit])
     figure.axes[0].legend(frameon=False)
     first = f", first {len(labels)} of {len(trace):,}" * (len(labels) < len(trace))
-    figure.suptitle(f"{result.data}: {result.settings.model} by {result.method.estimator}{first}")
+    fitted = f"{result.settings.model} by {result.method.estimator}"
+    figure.suptitle(f"{without_folder(result.data)}: {fitted}{first}")
     return figure
 
 

@@ -163,4 +163,4 @@ def _weak(search: Search, bounds: Floats, intervals: Floats) -> Flags:
         columns.append(wide)
     # Narrow bounds cut an interval short without making the data any stronger.
     filled: Flags = (np.diff(intervals) > 0.9 * np.diff(bounds))[..., 0]
-    return np.column_stack(columns) | filled
+    return np.asarray(np.column_stack(columns) | filled)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from immutabledict import immutabledict
 
-from choicepower.inputs.population import Population
+from choicepower.inputs.population import Population, PriorSummary, describe_summaries
 from choicepower.inputs.search import Search
 from choicepower.inputs.setup import Setup
 from choicepower.interfaces.arrays import Floats
@@ -27,6 +27,7 @@ class Method:
     level: float
     bounds: Mapping[str, tuple[float, float]]
     prior: Mapping[str, str]
+    prior_summary: Mapping[str, PriorSummary]
     own_bounds: tuple[str, ...]
 
     @classmethod
@@ -47,18 +48,24 @@ class Method:
             else prior
             for name, prior in search.prior.priors.items()
         }
-        prior = Population(priors).describe() if estimator.uses_prior else {}
+        prior = Population(priors if estimator.uses_prior else {})
         return cls(
-            written_name(estimator), level, immutabledict(bounds), immutabledict(prior), varying
+            written_name(estimator),
+            level,
+            immutabledict(bounds),
+            immutabledict(prior.describe()),
+            immutabledict(prior.summaries()),
+            varying,
         )
 
     def describe(self) -> str:
         bounds = ", ".join(f"{k} {low:.3g} to {high:.3g}" for k, (low, high) in self.bounds.items())
         priors = ", ".join(f"{name} {prior}" for name, prior in self.prior.items())
-        under = f", under {priors}" if priors else ""
-        own = ", ".join(self.own_bounds)
+        medians, own = describe_summaries(self.prior_summary), ", ".join(self.own_bounds)
         return (
-            f"Estimator {self.estimator}{under}; {100 * self.level:g}% intervals. Bounds: {bounds}."
+            f"Estimator {self.estimator}; {100 * self.level:g}% intervals."
+            + f" Priors: {priors}.{medians}" * bool(priors)
+            + f" Bounds: {bounds}."
             + f" Within these, each person's largest outcome sets those of {own}." * bool(own)
         )
 
@@ -67,4 +74,7 @@ def fitting_settings(setup: Setup, search: Search) -> Settings:
     """In a fit the model's own priors play no part, so only the fixed values are recorded."""
     settings = Settings.of(setup)
     fixed = immutabledict({name: settings.prior[name] for name in search.fixed})
-    return replace(settings, prior=fixed, alt_prior=fixed)
+    none = immutabledict[str, PriorSummary]()
+    return replace(
+        settings, prior=fixed, alt_prior=fixed, prior_summary=none, alt_prior_summary=none
+    )

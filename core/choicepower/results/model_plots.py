@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from choicepower.results.style import COLOURS, plot_style
+from choicepower.results.text import without_folder
 
 if TYPE_CHECKING:
     from choicepower.results.distinction import Distinction
@@ -38,7 +39,7 @@ def plot_distinction(result: "Distinction") -> Figure:
         axes.set(yticks=range(len(labels)), yticklabels=labels, title=titles[name])
         axes.spines[:].set_visible(False)
     panels[0].set_ylabel("true model")
-    figure.suptitle(f"{result.set}: {result.problems:,} problems")
+    figure.suptitle(f"{without_folder(result.set)}: {result.problems:,} problems")
     return figure
 
 
@@ -62,5 +63,5 @@ def plot_model_comparison(result: "ModelComparison") -> Figure:
     people.set_xlim(edges[0], edges[-1])
     people.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     figure.legend(bands, labels, loc="outside right center", frameon=False)
-    figure.suptitle(result.data)
+    figure.suptitle(without_folder(result.data))
     return figure

@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from choicepower.interfaces.arrays import Floats
 from choicepower.results import verdicts
 from choicepower.results.style import COLOURS, plot_style
+from choicepower.results.text import without_folder
 
 if TYPE_CHECKING:
     from choicepower.results.screening import Screening
@@ -52,7 +53,9 @@ def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
     handles = [Patch(color=VERDICT_COLOURS[verdict], label=verdict) for verdict in shown]
     handles += [Patch(visible=False, label="* confounded")] * bool(result.confounded)
     figure.legend(handles=handles, loc="outside lower left", ncols=len(handles), frameon=False)
-    figure.suptitle(f"{result.set}: recovery of the parameters of {result.settings.model}")
+    figure.suptitle(
+        f"{without_folder(result.set)}: recovery of the parameters of {result.settings.model}"
+    )
     return figure
 
 
@@ -60,7 +63,7 @@ def plot_screening(result: "Screening", problem_mpd: Floats) -> Figure:
 def plot_ranked(title: str, label: str, values: Floats) -> Figure:
     figure, axes = plt.subplots(figsize=(6, 3.6))
     _ranked(axes, values, label)
-    axes.set_title(title)
+    axes.set_title(without_folder(title))
     return figure
 
 
@@ -86,6 +89,8 @@ def plot_comparison(table: pd.DataFrame, swept: Sequence[str], measure: str) -> 
         axes.set_xlabel("")
     # Explicit labels, since matplotlib hides any that begin with an underscore.
     names = list(dict.fromkeys(table["set"]))
+    if len(short := list(map(without_folder, names))) == len(set(short)):
+        names = short
     columns = min(len(names), len(groups))
     figure.legend(
         grid[0, 0].containers, names, loc="outside upper center", ncols=columns, frameon=False

@@ -35,7 +35,10 @@ class Belief:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PersonPosterior(Result):
+    """`trials` includes the `missed` ones."""
+
     trials: int
+    missed: int
     stop_reason: str | None
     level: float
     parameters: Mapping[str, Belief]
@@ -99,9 +102,13 @@ class PersonPosterior(Result):
             ]
             for name, each in self.parameters.items()
         ]
+        missed = f" and {text.counted(self.missed, 'timeout')}" * bool(self.missed)
         stopped = f"; {self.stop_reason}" if self.stop_reason else ""
         return Group(
-            Text(f"After {text.counted(self.trials, 'answer')}{stopped}\n", style="bold"),
+            Text(
+                f"After {text.counted(self.trials - self.missed, 'answer')}{missed}{stopped}\n",
+                style="bold",
+            ),
             text.table(
                 ["parameter", "mean", "deviation", f"{100 * self.level:g}% interval", ""], rows
             ),

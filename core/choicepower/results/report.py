@@ -35,7 +35,7 @@ class Report(Result):
     pruning: Pruning
     _problems: Problems
     _meanings: Mapping[str, str]
-    _citation: str
+    _references: Mapping[str, str]
 
     def to_frame(self) -> pd.DataFrame:
         """The screen's row for each parameter."""
@@ -53,7 +53,7 @@ class Report(Result):
     @property
     def methods(self) -> str:
         """A paragraph for a paper."""
-        return methods_paragraph(self.screening, self.recovery, self.pruning, self._citation)
+        return methods_paragraph(self.screening, self.recovery, self.pruning, self._references)
 
     def to_html(self) -> str:
         import jinja2  # Slow to import.
@@ -74,7 +74,7 @@ class Report(Result):
             notes=list(dict.fromkeys([*screening.notes, *self.recovery.notes])),
             settings=screening_text.footer(screening).plain.strip().splitlines(),
             methods=self.methods,
-            references=references(screening, self._citation),
+            references=references(screening, self._references),
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,5 +1,7 @@
 """The methods paragraph of a report, and what it cites."""
 
+from collections.abc import Iterable, Mapping
+
 from choicepower.results import text
 from choicepower.results.recovery import Recovery
 from choicepower.results.screening import Screening
@@ -8,16 +10,16 @@ from choicepower.results.verdicts import GRADES
 
 BROOMELL_BHATIA = (
     "Broomell, S. B., & Bhatia, S. (2014). Parameter recovery for decision modeling using choice "
-    "data. Decision. https://doi.org/10.1037/dec0000020"
+    "data. Decision, 1(4), 252-274. https://doi.org/10.1037/dec0000020"
 )
 
 
 def methods_paragraph(
-    screening: Screening, recovery: Recovery, pruning: Pruning, citation: str
+    screening: Screening, recovery: Recovery, pruning: Pruning, cited: Iterable[str]
 ) -> str:
     settings, well = screening.settings, GRADES[-1]
     form = settings.form
-    about = "; ".join(filter(None, [citation, form]))
+    about = "; ".join(filter(None, [*cited, form]))
     changed = settings.changed_priors
     priors, alternatives = (
         text.listed([f"{k} {x}" for k, x in each.items()], 99) for each in (settings.prior, changed)
@@ -56,10 +58,9 @@ def methods_paragraph(
     return " ".join(filter(None, sentences))
 
 
-def references(screening: Screening, citation: str) -> list[str]:
-    model = [f"The model: {citation}."] * bool(citation)
+def references(screening: Screening, of_model: Mapping[str, str]) -> list[str]:
     return [
         BROOMELL_BHATIA,
-        *model,
+        *of_model.values(),
         *[f"The problems: {screening.credit}."] * bool(screening.credit),
     ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from choicepower.execution.files import PLOT_SUFFIXES, TABLE_SUFFIXES, atomically, checked_path
+from choicepower.reading.numbers import AMBIGUOUS
 from choicepower.reading.tables import MISTAKABLE, distinct_cells
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def save_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write a table as `.csv` or `.tex`, whole or not at all.
 
     In CSV, text that a spreadsheet would run as a formula gets an apostrophe, which our reader
-    drops, and whole numbers have no decimal point.
+    drops, and whole numbers have no decimal point. 1.125 becomes 1.1250, which is no thousand.
     """
     file = checked_path(Path(path), TABLE_SUFFIXES)
     with atomically(file) as unfinished:
@@ -77,7 +78,10 @@ def _in_csv(cell: Any) -> str:
         return TO_GUARD.sub("'", cell)
     if pd.isna(cell) is True:
         return ""
-    return repr(float(cell) + 0).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    if not isinstance(cell, float):
+        return str(cell)
+    written = repr(float(cell) + 0).removesuffix(".0")
+    return written + "0" if re.match(f"-?{AMBIGUOUS}", written) else written
 
 
 def _in_latex(cell: Any) -> str:

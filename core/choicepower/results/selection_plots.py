@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from choicepower.interfaces.arrays import Floats
 from choicepower.results.style import COLOURS, parameter_panels, plot_style
+from choicepower.results.text import without_folder
 
 if TYPE_CHECKING:
     from choicepower.results.posterior import PersonPosterior
@@ -36,7 +37,9 @@ def plot_selection(result: "Selection", studies: Mapping[str, "Recovery"]) -> Fi
     axes.legend(lines, curve.columns, frameon=False, loc="lower left")
     for axes in others:
         _errors(axes, studies)
-    figure.suptitle(f"{result.set}: {result.problems:,} problems for {result.settings.model}")
+    figure.suptitle(
+        f"{without_folder(result.set)}: {result.problems:,} problems for {result.settings.model}"
+    )
     return figure
 
 
@@ -77,7 +80,7 @@ def plot_power(result: "Power") -> Figure:
     )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_title(f"{result.set}: a difference of {shift:g} in {name}")
+    axes.set_title(f"{without_folder(result.set)}: a difference of {shift:g} in {name}")
     axes.legend(frameon=False)
     return figure
 
@@ -90,5 +93,5 @@ def plot_posterior(result: "PersonPosterior", values: Floats, weights: Floats) -
         axes.hist(own, 30, range=tuple(ends), weights=weights, color=COLOURS[0])
         axes.axvline(result.parameters[name].mean, color=COLOURS[1])
         axes.set_yticks([])
-    figure.suptitle(f"Posterior and its mean after {result.trials} answers")
+    figure.suptitle(f"Posterior and its mean after {result.trials - result.missed} answers")
     return figure

@@ -23,8 +23,14 @@ def plot_style() -> Iterator[None]:
         "figure.constrained_layout.use": True,
         "text.parse_math": False,  # A label with dollar signs stays text.
     }
-    with plt.rc_context(settings):
+    # rc_context would restore every setting, and so undo those by which a notebook's first figure
+    # switches on the showing of all later ones.
+    before: Any = {name: plt.rcParams[name] for name in settings}
+    plt.rcParams.update(settings)
+    try:
         yield
+    finally:
+        plt.rcParams.update(before)
 
 
 def parameter_panels(names: Sequence[str]) -> tuple[Figure, Iterator[tuple[str, Axes]]]:

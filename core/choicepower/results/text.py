@@ -1,7 +1,9 @@
 """Pieces of printed results. Everything is plain Text, so users' labels are never markup."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 from rich import box
@@ -10,6 +12,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from choicepower.inputs.population import describe_summaries
 from choicepower.results.base import Settings
 
 Cells: TypeAlias = tuple[list[str], list[list[str]]]
@@ -52,6 +55,13 @@ def listed(items: Sequence[str], most: int = 12) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_folder(name: str) -> str:
+    """For a figure or a page, which may go to a blind review: a path can name its owner."""
+    path = Path(name)
+    in_a_folder = path.is_absolute() or os.path.isdir(path.parent)  # noqa: PTH112
+    return (in_a_folder and path.name) or name
 
 
 def heading(name: str, problems: int, scale: float) -> Text:
@@ -119,6 +129,11 @@ def _model_lines(settings: Settings) -> Iterator[str]:
     form = settings.form
     changed = settings.changed_priors
     yield f"Model {settings.model}" + (f" ({form})." if form else ".")
-    for label, priors in (("Priors", settings.prior), ("Alternative priors", changed)):
+    for label, priors, summaries in (
+        ("Priors", settings.prior, settings.prior_summary),
+        ("Alternative priors", changed, settings.alt_prior_summary),
+    ):
         if priors:
-            yield f"{label}: {', '.join(f'{name} {prior}' for name, prior in priors.items())}."
+            written = ", ".join(f"{name} {prior}" for name, prior in priors.items())
+            own = {name: each for name, each in summaries.items() if name in priors}
+            yield f"{label}: {written}.{describe_summaries(own)}"

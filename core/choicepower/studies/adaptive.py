@@ -1,6 +1,7 @@
 """An adaptive session: each problem is the one that would tell most, given the answers so far."""
 
 import os
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from string import ascii_uppercase
@@ -41,7 +42,7 @@ class Adaptive:
         criterion: `spread` most lowers the parameters' expected errors; `information` has the most
             mutual information with them.
         weight: How much each parameter counts under `spread`; 1 unless given.
-        max_trials: Stop after this many answers.
+        max_trials: Stop after this many answers and timeouts.
         target_error: Stop once each named parameter's posterior deviation is at most this.
         points: How many parameter points carry the posterior.
 
@@ -104,7 +105,9 @@ class Adaptive:
         self._same, self._open = distinct_rows(pool.arrays.values())[1], np.ones(len(pool), bool)
         self._rows: list[int] = []
         self._answers: list[float] = []
+        self._trials: list[tuple[int, str | float | None]] = []
         self._asked: int | None = None
+        self._id = uuid.uuid4().hex
         self._table = pool.to_frame()
 
     @property
@@ -117,7 +120,7 @@ class Adaptive:
         spreads = dict(zip(self._setup.true.varying, errors, strict=True))
         if targets and all(spreads[name] <= most for name, most in targets.items()):
             return "target reached"
-        if len(self._rows) >= (self._arguments["max_trials"] or np.inf):
+        if len(self._trials) >= (self._arguments["max_trials"] or np.inf):
             return "trial limit"
         return None if self._open.any() else "no problems left"
 
@@ -140,10 +143,10 @@ class Adaptive:
             )
         return {str(k): x for k, x in self._table.iloc[self._asked].dropna().to_dict().items()}
 
-    def record(self, choice: str | float, problem: object = None) -> None:
-        """An option's letter, or the number stated: in the problem just asked, or in the one with
-        this id."""
-        answer = self._checked(choice)
+    def record(self, choice: str | float | None, problem: object = None) -> None:
+        """An option's letter, the number stated, or None for a timeout: in the problem just asked,
+        or in the one with this id. A timeout uses up the problem, and changes no estimate."""
+        answer = None if choice is None else self._checked(choice)
         if problem is None and self._asked is None:
             raise InputError("No problem is waiting for an answer. Call next_problem() first.")
         if problem is not None and str(problem) not in self._pool.ids:
@@ -151,25 +154,33 @@ class Adaptive:
         row = self._asked if problem is None else self._pool.ids.index(str(problem))
         if row is None or not self._open[row]:
             raise InputError(f"Problem {problem!r} has been answered already.")
-        self._update(row, answer)
+        written = ascii_uppercase[int(answer)] if self._is_choice and answer is not None else answer
+        self._trials.append((row, written))
+        self._open &= self._same != self._same[row]
+        self._asked = None
+        if answer is not None:
+            self._update(row, answer)
 
     def posterior(self, level: float = DEFAULT_LEVEL) -> PersonPosterior:
+        answers: list[Any] = [answer for _, answer in self._trials]
         return PersonPosterior.of(
             self._setup.true.varying,
             self._values,
             self._posterior,
             self._prior_values,
             checked_level(level),
+            missed=len(self._trials) - len(self._rows),
             stop_reason=self.stop_reason,
             settings=Settings.of(self._setup),
-            _answers=self._table.iloc[self._rows]
+            _answers=self._table.iloc[[row for row, _ in self._trials]]
             .reset_index(drop=True)
-            .assign(**{"choice" if self._is_choice else "answer": self._written}),
+            .assign(**{"choice" if self._is_choice else "answer": answers}),
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        answers = list(zip(self._rows, self._written, strict=True))
-        SavedSession.of(self._setup, self._pool, self._arguments, answers).write(Path(path))
+        """It replaces no file but an earlier state of this very session."""
+        saved = SavedSession.of(self._id, self._setup, self._pool, self._arguments, self._trials)
+        saved.write(Path(path))
 
     @classmethod
     def load(
@@ -181,6 +192,7 @@ class Adaptive:
         pool = saved.pool(installed().models.create(modelling["model"]).kind)
         session = cls(pool, **modelling, **saved.arguments.model_dump())
         saved.require_same(session._setup)
+        session._id = saved.session
         for row, answer in saved.answers:
             if not (row < len(session._pool) and session._open[row]):
                 raise InputError(f"{path} is damaged: an answer is to no problem of its pool.")
@@ -196,10 +208,6 @@ class Adaptive:
     def _is_choice(self) -> bool:
         return self._setup.model.response.is_choice
 
-    @property
-    def _written(self) -> list[Any]:
-        return [ascii_uppercase[int(x)] if self._is_choice else x for x in self._answers]
-
     def _checked(self, choice: str | float) -> float:
         if not self._is_choice:
             return checked_number("An answer", choice, -LARGEST_OUTCOME, LARGEST_OUTCOME)
@@ -213,8 +221,7 @@ class Adaptive:
     def _update(self, row: int, answer: float) -> None:
         self._rows.append(row)
         self._answers.append(answer)
-        self._open &= self._same != self._same[row]
-        self._asked, power = None, 0.0
+        power = 0.0
         rng = stream(self._setup.seed, "refresh", len(self._rows))
         for stage in range(1, MOST_STAGES + 1):
             fits, rise = self._particles.log_likelihoods(Answered([row], [answer])), 1 - power

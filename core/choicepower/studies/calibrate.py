@@ -29,7 +29,7 @@ from choicepower.results.calibrated_groups import (
 )
 from choicepower.results.calibration import Calibration
 from choicepower.results.method import Method, fitting_settings
-from choicepower.studies import notes, richer
+from choicepower.studies import miscoding, notes, richer
 from choicepower.studies.calibrator import PROFILER, Calibrator, surface
 
 MAX_RUNS = 100
@@ -86,7 +86,6 @@ def calibrate(
     search, make_surface = own.job.search if own.job else None, None
     if own.job and own.found and len(setup.free) > 1:
         make_surface = partial(surface, own.job, own.found, grouping.labels, setup.jobs, progress)
-    correct = (1 - (own.by_group[0].error_proportion or 0)) * data.counts.sum()
     return Calibration(
         data=data.problems.name,
         credit=data.problems.credit,
@@ -98,7 +97,7 @@ def calibrate(
         groups=immutabledict(groups),
         differences=tuple(differences(groups, own.compared, level)),
         method=Method.of(method, search, level) if search else None,
-        warnings=tuple(notes.on_accuracy(data, correct)),
+        warnings=tuple(miscoding.on_accuracy(data, 1 - (own.by_group[0].error_proportion or 0))),
         notes=(*remarks, *_notes(calibrator, runs, own.job)),
         settings=fitting_settings(setup, search) if search else Settings.of(setup),
         _box=search.box if search else None,

@@ -30,7 +30,7 @@ from choicepower.results.base import scalars
 from choicepower.results.fit import Fit
 from choicepower.results.fitted_units import accuracies, fitted_units, population_summary
 from choicepower.results.method import Method, fitting_settings
-from choicepower.studies import notes, richer
+from choicepower.studies import miscoding, notes, richer
 
 POPULATION_ESTIMATOR = "hierarchical"
 PEOPLE_A_POPULATION = 16
@@ -124,7 +124,7 @@ def fit_choices(
         seen = (data.problems.take(np.unique(data.problem[rows])) for rows in rows_of)
         job = replace(job, own_searches=own_searches(setup, seen, bounds, setup.given))
     found, in_sample = job.run(method, workers)
-    limits = job.bounds(method)
+    limits, warnings = job.bounds(method), tuple(miscoding.on_fit(data, job, in_sample, workers))
 
     def with_folds(folds: int) -> Fit:
         held_out = job.held_out(method, folds, workers) if folds else None
@@ -151,7 +151,7 @@ def fit_choices(
             participants=participants,
             population=immutabledict(population_summary(list(search.box.ranges), found, level)),
             method=Method.of(method, search, level, limits),
-            warnings=tuple(notes.on_accuracy(data, float(in_sample.correct.sum()))),
+            warnings=warnings,
             notes=tuple(_notes(job, data, columns)),
             settings=fitting_settings(setup, search),
             richer=None,

@@ -9,7 +9,6 @@ from choicepower.inputs.truths import Truths
 from choicepower.interfaces.problems import Problems
 from choicepower.measures.discrimination import TOLERANCE, Discrimination
 from choicepower.measures.joint import JointPicture
-from choicepower.reading.roles import codes_flag
 from choicepower.results.parameters import ScreenedParameter
 from choicepower.results.text import counted, listed
 
@@ -22,23 +21,6 @@ PEOPLE_UNKNOWN = (
     "The data do not say who gave which answer, so the intervals take all answers as one "
     "person's. If there is a column for that, name it with --map participant=COLUMN."
 )
-
-
-def on_accuracy(data: Choices, correct: float) -> Iterator[str]:
-    """A fitted model that is mostly wrong has nearly always been given the options swapped."""
-    options, total = data.chosen.shape[1], data.counts.sum()
-    if data.numbers is None and correct < total / options:
-        remedy = "Check which option each code means, and say so with --codes"
-        if options == 2 and data.table.codes:
-            swap = str.maketrans("AB", "BA")
-            codes = ",".join(f"{k}={x.translate(swap)}" for k, x in data.table.codes.items())
-            remedy = f"If the codes mean the other way round, use {codes_flag(codes)}"
-        elif options == 2:
-            remedy = "If the letters mean the other way round, add --codes A=B,B=A"
-        yield (
-            f"The fit predicts {correct / total:.1%} of the choices, fewer than the "
-            f"{1 / options:.0%} that guessing would. The choices may be miscoded. {remedy}."
-        )
 
 
 def on_log(data: Choices) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Everything about one set, for a preregistration."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 from choicepower.inputs.limits import checked_integer
@@ -8,6 +9,7 @@ from choicepower.inputs.modelling import Modelling, modelled
 from choicepower.inputs.problems import SetSource, resolve_problems
 from choicepower.inputs.setup import DEFAULT_FLOOR, ModelSource
 from choicepower.results.report import Report
+from choicepower.results.text import without_folder
 from choicepower.studies.prune import prune
 from choicepower.studies.recover import MAX_FITS
 from choicepower.studies.screen import screen
@@ -39,6 +41,8 @@ def report(
     """
     setup, _ = modelled(model, settings)
     whole = resolve_problems(problems, setup.described_kind)
+    # The page may go to a blind review.
+    whole = replace(whole, name=without_folder(whole.name))
     shared: dict[str, Any] = {**settings, "model": setup.model, "option": None}
     if people is None:
         people = max(usual_people(whole, setup), FEWEST_PEOPLE)
@@ -49,4 +53,4 @@ def report(
     share = KEPT_SHARE if keep is None else None
     pruning = prune(whole, keep=keep, target_share=share, people=people, **shared)
     meanings = {name: each.meaning for name, each in setup.parameters.items()}
-    return Report(screening, pruning.before[0], pruning, whole, meanings, setup.model.citation)
+    return Report(screening, pruning.before[0], pruning, whole, meanings, setup.model.references)

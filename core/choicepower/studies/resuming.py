@@ -24,7 +24,7 @@ from choicepower.results.base import Settings
 CheckpointFile: TypeAlias = str | os.PathLike[str] | None
 
 PRIOR_DRAWS, PROBED_PEOPLE, PROBED_PROBLEMS = 4096, 32, 500
-FOR_READERS = ("reading", "model_notes")
+FOR_READERS = ("reading", "model_notes", "prior_summary", "alt_prior_summary")
 
 
 def checkpoint_of(

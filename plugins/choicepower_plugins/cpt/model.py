@@ -62,6 +62,14 @@ class CPT(Answering):
         return self.answer == "choice" and not (self.lapse and self._options > 2)
 
     @property
+    def references(self) -> dict[str, str]:
+        own = (
+            "Tversky, A., & Kahneman, D. (1992). Advances in prospect theory: Cumulative "
+            "representation of uncertainty. Journal of Risk and Uncertainty, 5(4), 297-323."
+        )
+        return {self.citation: own, **WEIGHTINGS[self.weighting].references}
+
+    @property
     def multimodal(self) -> bool:
         return self.lapse
 

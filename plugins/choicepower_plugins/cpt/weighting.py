@@ -5,7 +5,7 @@ and then, if asked further, their derivative by each of its parameters.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,12 +14,21 @@ import choicepower as cp
 LARGEST_EXPONENT = 80  # Far past any effect on a weight, and finite in single precision.
 GAMMA = cp.Parameter("gamma", (0, 1), (0, np.inf), delta=0.1, meaning="probability weighting")
 ETA = cp.Parameter("eta", (0.5, 1.5), (0, np.inf), delta=0.1, meaning="elevation of the weights")
+PRELEC = {
+    "Prelec, 1998": "Prelec, D. (1998). The probability weighting function. Econometrica, 66(3), "
+    "497-527."
+}
+GOLDSTEIN_EINHORN = {
+    "Goldstein & Einhorn, 1987": "Goldstein, W. M., & Einhorn, H. J. (1987). Expression theory and "
+    "the preference reversal phenomena. Psychological Review, 94(2), 236-254."
+}
 
 
 @dataclass(frozen=True)
 class Weighting:
     function: Callable[..., Iterator[cp.Floats]]
     parameters: tuple[cp.Parameter, ...]
+    references: Mapping[str, str] = field(default_factory=dict)
 
 
 def linear(log_p: cp.Floats, log_q: cp.Floats) -> Iterator[cp.Floats]:
@@ -60,10 +69,10 @@ def goldstein_einhorn(
 
 
 WEIGHTINGS: Mapping[str, Weighting] = {
-    "prelec": Weighting(prelec, (GAMMA,)),
-    "prelec2": Weighting(prelec, (GAMMA, ETA)),
+    "prelec": Weighting(prelec, (GAMMA,), PRELEC),
+    "prelec2": Weighting(prelec, (GAMMA, ETA), PRELEC),
     # Below a gamma of 0.279 this function is not monotone.
     "tversky-kahneman": Weighting(tversky_kahneman, (replace(GAMMA, prior=(0.28, 1)),)),
-    "goldstein-einhorn": Weighting(goldstein_einhorn, (GAMMA, ETA)),
+    "goldstein-einhorn": Weighting(goldstein_einhorn, (GAMMA, ETA), GOLDSTEIN_EINHORN),
     "linear": Weighting(linear, ()),
 }

@@ -1,5 +1,6 @@
 """Amounts, each paid after its own delay."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
@@ -11,6 +12,9 @@ import choicepower as cp
 from choicepower_schemas.delays import DELAYS
 
 A_YEAR_IN_DAYS = cp.Span(0, 365, 1)
+AMOUNT = "amount|amt|value|val|reward|money"
+DELAY = re.compile(r"(\w+_)?delay(_\w+)?|days|weeks|months")
+OF_THE_SCREEN = re.compile(r"feedback|stim|onset|fixation|resp|(^|_)(iti|isi|ms)(_|$)")
 
 
 @dataclass(frozen=True)
@@ -49,24 +53,32 @@ class Delays(cp.ColumnKind):
     amounts = ("amount",)
     fewest_options = 1
     other_names: ClassVar = {
-        "amount": "amt|value|val|reward|money|x|v|",
+        "amount": f"{AMOUNT}|x|v|",
         "delay": "d|t|time|days|wait",
     }
 
+    def is_typical_column(self, column: str) -> bool:
+        return bool(DELAY.fullmatch(column)) and not OF_THE_SCREEN.search(column)
+
     def adapt(self, draft: cp.Draft) -> None:
         # One column of delays, beside an amount for now and one for later.
-        for now, later in (
+        delays = list(filter(self.is_typical_column, draft.free))
+        for labels in (
             ("now", "later"),
             ("immediate", "delayed"),
             ("sir", "ldr"),
             ("today", "later"),
         ):
-            if {now, later, "delay"} <= set(draft.free) and "a_amount" not in draft.mapped:
-                draft.take("a_amount", now)
+            now, later = (
+                [x for x in draft.free if re.fullmatch(f"({AMOUNT})?_?{label}_?({AMOUNT})?", x)]
+                for label in labels
+            )
+            if len(now) == len(later) == len(delays) == 1 and "a_amount" not in draft.mapped:
+                draft.take("a_amount", now[0])
                 draft.derive("a_delay", 0, "0")
-                draft.take("b_amount", later)
-                draft.take("b_delay", "delay")
-                draft.name_options([now, later])
+                draft.take("b_amount", later[0])
+                draft.take("b_delay", delays[0])
+                draft.name_options(labels)
         super().adapt(draft)
 
     def space(self) -> cp.ColumnSpace:

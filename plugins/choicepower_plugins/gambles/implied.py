@@ -28,6 +28,21 @@ def complete(draft: cp.Draft, branches: Mapping[str, int]) -> None:
             _add_implied(draft, option, outcomes, chances)
 
 
+def ask_about_sure_losses(draft: cp.Draft) -> None:
+    """Where losses are written without their sign, a sure loss may be too."""
+    if draft.losses != "magnitudes" or not {"a_x1", "a_x2", "b_x1"} <= draft.mapped.keys():
+        return
+    gain, loss, sure = draft.numbers(["a_x1", "a_x2", "b_x1"]).T
+    name = draft.mapped["b_x1"]
+    if name and (sure >= 0).all() and ((gain <= 0) & (loss < 0) & (sure > 0)).any():
+        signs = (x for x in draft.free if set(np.unique(draft.peek(x)).tolist()) == {-1, 1})
+        draft.ask(
+            f"Beside a gamble that can only lose, is {name} a loss too? Add --map "
+            f"'b_x1={name}*{next(signs, 'COLUMN')}' to give it the sign in that column, or "
+            f"--map b_x1={name} if it is always a gain."
+        )
+
+
 def _from_percents(
     draft: cp.Draft, options: list[list[str]], names: Mapping[str, tuple[list[str], ...]]
 ) -> None:

@@ -11,7 +11,7 @@ import pandera.pandas as pa
 
 import choicepower as cp
 from choicepower_plugins.gambles import naming
-from choicepower_plugins.gambles.implied import complete
+from choicepower_plugins.gambles.implied import ask_about_sure_losses, complete
 from choicepower_plugins.gambles.space import GambleSpace
 from choicepower_schemas.gambles import gamble_schema
 
@@ -35,12 +35,18 @@ class Gambles(cp.ProblemKind):
     def resembles_column(self, column: str) -> bool:
         return naming.resembles_a_column(column)
 
+    def is_typical_column(self, column: str) -> bool:
+        return re.fullmatch(r"(\w+_)?(prob|probability|chance)", column) is not None
+
     def adapt(self, draft: cp.Draft) -> None:
-        # A mapping that gives no outcome only adds to what is recognised.
-        if not any(self.owns_column(name) and name.endswith("_x1") for name in draft.mapped):
+        # A mapping that leaves out the first option only adds to what is recognised.
+        stated = set(draft.mapped)
+        if "a_x1" not in stated:
             naming.recognise(draft)
         if columns := list(filter(self.owns_column, draft.mapped)):
             complete(draft, _branch_counts(columns))
+            if "b_x1" not in stated:
+                ask_about_sure_losses(draft)
 
     def schema(self, columns: Sequence[str]) -> pa.DataFrameSchema:
         return gamble_schema(_branch_counts(columns))

@@ -63,11 +63,12 @@ def recognise(draft: cp.Draft) -> None:
     unnamed = [(slot, name) for slot, name in found if slot.option is None]
     stated = set(draft.mapped)
     sure = [name for name in draft.free if SURE.fullmatch(name)]
+    against_sure = bool(sure) or "b_x1" in stated
     if len(labels) > 1 or (len(named) > 1 and len(named) >= len(unnamed)):
         draft.name_options(labels if len(labels) > 1 else ())
         options = [[(slot, name) for slot, name in named if slot.option == x] for x in labels]
     else:
-        options = _unnamed_options(draft, unnamed or [*_bare(draft)] * bool(sure), bool(sure))
+        options = _unnamed_options(draft, unnamed or [*_bare(draft)] * against_sure, against_sure)
     for letter, columns in zip(ascii_lowercase, options, strict=False):
         branches = sorted({slot.branch for slot, _ in columns})
         for slot, name in sorted(columns, key=lambda each: (each[0].branch, each[0].field != "x")):
@@ -77,7 +78,9 @@ def recognise(draft: cp.Draft) -> None:
             if ours in draft.mapped:
                 draft.ask(f"Is {ours} {draft.mapped[ours]} or {name}? Give all columns with --map.")
             draft.take(ours, name)
-    if len(options) == 1 and sure:
+    if len(options) == 1 and "b_x1" in stated:
+        draft.name_options(["risky", "safe"])
+    elif len(options) == 1 and sure:
         if sure[1:]:
             draft.ask(f"Is the sure amount {' or '.join(sure)}? Give all columns with --map.")
         draft.take("b_x1", sure[0])
@@ -181,6 +184,10 @@ def _unnamed_options(
                     "it. Give them as --map a_x1=COLUMN,a_p1=COLUMN,..."
                 )
             groups = [[number] for number in numbers]
+    # Columns such as v1, p1, v2, p2, or x11 to x22, number the options themselves.
+    firsts = [group[0] // 10 if group[0] > 10 else group[0] for group in groups]
+    if len(groups) > 1 and firsts == list(range(1, len(groups) + 1)):
+        draft.name_options(list(map(str, firsts)))
     return [[(slot, name) for slot, name in columns if slot.branch in group] for group in groups]
 
 

@@ -77,7 +77,9 @@ def _call(text: str) -> object:
             raise cp.InputError(
                 f"{text} is ambiguous, as scipy reads it as a start and a width. Write LOW:HIGH."
             )
-        return family(*arguments, **keywords)
+        frozen = family(*arguments, **keywords)
+        _require_named_shift(text, frozen)
+        return frozen
     except cp.InputError:
         raise
     except (SyntaxError, ValueError, TypeError, AttributeError):
@@ -85,3 +87,19 @@ def _call(text: str) -> object:
             f"cannot read {text}. {name} takes numbers for: {family.shapes or 'no shape'}, "
             "then loc and scale."
         ) from None
+
+
+def _require_named_shift(text: str, frozen: Any) -> None:
+    """After its shapes scipy takes a shift, where most other software takes a scale or a rate."""
+    family = frozen.dist
+    shapes, more = frozen.args[: family.numargs], frozen.args[family.numargs :]
+    # The location of a normal is meant as one, and so are the last two of beta(a, b, loc, scale).
+    unbounded = np.isinf(family.support(*shapes)).all() if len(shapes) == family.numargs else True
+    if not more or more[0] == 0 or unbounded or len(frozen.args) > 3:
+        return
+    start = f"{family.name}({''.join(f'{x:g}, ' for x in shapes)}"
+    raise cp.InputError(
+        f"{text} is ambiguous, as scipy reads {more[0]:g} as a shift of the whole distribution. "
+        f"Name it: {start}scale={more[0]:g}) for a scale (1 over a rate), or "
+        f"{start}loc={more[0]:g}) for a shift."
+    )

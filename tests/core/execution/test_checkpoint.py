@@ -1,9 +1,13 @@
+import io
+import pickle
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import choicepower as cp
@@ -78,5 +82,27 @@ def test_no_other_file_is_taken_for_one(saved, tmp_path):
         with pytest.raises(cp.InputError, match="as a checkpoint"), Checkpoint(file, {"a": "b"}):
             pass
         assert file.read_bytes() == before
-    with pytest.raises(cp.InputError, match="folder that exists"):
+    with pytest.raises(cp.InputError, match="does not exist"):
         cp.screen("hertwig-2004", checkpoint=tmp_path / "absent" / "study")
+
+
+class Planted:
+    def __reduce__(self):
+        return Path("ran").touch, ()
+
+
+def test_a_checkpoint_cannot_run_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = partial(cp.recover, "hertwig-2004", "eu", people=5, checkpoint="study")
+    study()
+    np.save(array := io.BytesIO(), np.array([Planted()]), allow_pickle=True)
+    for content in (
+        pickle.dumps(Planted()),
+        b'{"array": []}\n' + array.getvalue(),
+        b'{"open": ["ran", "w"]}',
+    ):
+        with closing(sqlite3.connect("study")) as file, file:
+            file.execute("UPDATE choicepower_outcomes SET outcome = ?", (content,))
+        with pytest.raises(cp.InputError, match="damaged"):
+            study()
+    assert not Path("ran").exists()

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import loky
 import psutil
@@ -48,7 +49,7 @@ def test_helpers_share_the_work_and_whatever_fails_in_one_is_done_here(tmp_path)
             return number
 
     squares = [k**2 for k in range(40)]
-    with start_workers(2, progress=False) as workers:
+    with start_workers(2, progress=False) as workers, pytest.warns(match="result differed"):
         assert list(workers.run("Shared", [partial(square, k) for k in range(40)])) == squares
         helped = list(tmp_path.glob("*.*"))
         assert 1 < len(helped) < 40
@@ -91,9 +92,17 @@ def test_a_module_of_the_users_stays_here_since_it_may_have_changed(tmp_path, mo
         time.sleep(0.3 if number < 6 else 0.005)
         return own.at(number)
 
-    with start_workers(2, progress=False) as workers:
+    with start_workers(2, progress=False) as workers, pytest.warns(match="your module my_models"):
         found = list(workers.run("Changed", [partial(slowly, k) for k in range(60)]))
     assert found == [0] * 31 + [2] * 29
+
+
+def test_a_compiled_standard_module_is_not_the_users_wherever_it_lies(monkeypatch):
+    for name in ("_sqlite3", "my_models"):
+        monkeypatch.setitem(
+            sys.modules, name, SimpleNamespace(__file__=rf"C:\Python\DLLs\{name}.pyd")
+        )
+    assert helpers._is_the_users("my_models") and not helpers._is_the_users("_sqlite3")
 
 
 def test_only_a_trusted_helper_gets_bundles_and_they_shrink_towards_the_end():

@@ -1,5 +1,9 @@
+import subprocess
+import sys
 import time
+from concurrent.futures import Future
 from functools import partial
+from threading import Timer
 
 import numpy as np
 import pytest
@@ -47,3 +51,30 @@ def test_only_long_work_shows_a_bar(monkeypatch, capsys, quiet, shown):
         list(workers.run("Counting", [partial(time.sleep, 0.01)] * 3))
     printed = capsys.readouterr()
     assert ("Counting" in printed.err, printed.out) == (shown, "")
+
+
+def test_no_wait_is_without_a_time_limit():
+    """On Windows, such a wait does not hear Ctrl-C."""
+
+    class Watched(Future):
+        def result(self, timeout=None):
+            assert timeout or self.done()
+            return super().result(timeout)
+
+    Timer(0.25, (future := Watched()).set_result, [7]).start()
+    with start_workers(1, progress=False) as workers:
+        assert workers.pool.result(future) == 7
+
+
+def test_a_library_call_leaves_the_allocators_settings_alone():
+    script = """
+import ctypes
+class Watched(ctypes.CDLL):
+    def __getattr__(self, name):
+        assert name != "mallopt"
+        return super().__getattr__(name)
+ctypes.CDLL = Watched
+import choicepower as cp
+cp.mpd("hertwig-2004", model="eu")
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

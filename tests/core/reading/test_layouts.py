@@ -104,11 +104,13 @@ def test_formats(read, tmp_path):
     assert rows(cp.convert(cp.Data(tmp_path / "set.xlsx", sheet="wave 2"))) == TWO
 
 
-def test_an_empty_cell_between_spaces_keeps_its_column(read):
+def test_an_empty_cell_between_spaces_is_refused(read):
     aligned = "a_x1 a_p1 a_x2 a_p2 b_x1 b_p1\n   9    1              4    1\n   8  0.5    1  0.5    2    1"
-    assert read(aligned, "set.txt").endswith("1,9,1,,,4,1 / 2,8,0.5,1,0.5,2,1")
-    with pytest.raises(cp.InputError, match="Write NA in each empty cell"):
-        read(re.sub(" +", " ", aligned), "set.txt")
+    with pytest.raises(cp.InputError, match=r"row 2.*Write NA in each empty cell"):
+        read(aligned, "set.txt")
+    assert read(aligned.replace(" " * 14, " NA NA "), "set.txt").endswith(
+        "1,9,1,,,4,1 / 2,8,0.5,1,0.5,2,1"
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,6 +136,7 @@ CHOICES = "participant,a_x1,a_p1,a_x2,a_p2,b_x1,b_p1,choice / ann,9,0.5,-1,0.5,2
     ("content", "flags"),
     [
         ("subject,gain,loss,cert,resp / ann,9,-1,2,0 / bo,9,-1,2,1", ["--codes 0=A,1=B"]),
+        ("subject,gain,loss,cert,resp / ann,9,-1,2,2 / bo,9,-1,2,1", ["--codes 2=A,1=B"]),
         ("subject,gain,loss,cert,resp / ann,9,1,2,f / bo,9,1,2,j", ["--losses magnitudes", "--codes f=A,j=B"]),
         ("gain,loss,cert,subj,worker,choice / 9,-1,2,ann,w,A / 9,-1,2,bo,w,B", ["--map participant=subj"]),
         ("subject,gain,loss,cert,p,choice / ann,9,-1,2,.5,A / bo,9,-1,2,.5,B", ["--map a_p1=p"]),
@@ -150,7 +153,7 @@ def test_a_question_holds_the_flags_that_settle_it(read, content, flags):
 @pytest.mark.parametrize(
     ("content", "how"),
     [
-        ("subject,gain,loss,cert,decision / ann,9,-1,2,1 / bo,9,-1,2,2.0", {}),
+        ("subject,gain,loss,cert,decision / ann,9,-1,2,1 / bo,9,-1,2,2.0", {"codes": "1=A,2=B"}),
         ("subject,gain,loss,cert,decision / ann,9,-1,2,Risky / bo,9,-1,2,safe", {}),
         ("subject,gain,loss,cert,chose_safe / ann,9,-1,2,FALSE / bo,9,-1,2,TRUE", {}),
         ("gain,loss,cert,ann,bo / 9,-1,2,a,b", {"map": "people=ann:bo"}),
@@ -264,8 +267,30 @@ NAMES = [
     "answer",
     "A.1.1",
     "A.1.2",
+    "sides",
+    "left_is",
+    "delay",
+    "timestamp",
 ]
-CELLS = ["", "0", "1", "2", "-1", ".5", "50", "A", "b", "NA", "1,234", "1e999", '"', "Total", "[1]"]
+CELLS = [
+    "",
+    "0",
+    "1",
+    "2",
+    "-1",
+    ".5",
+    "50",
+    "A",
+    "b",
+    "NA",
+    "1,234",
+    "1e999",
+    '"',
+    "Total",
+    "[1]",
+    "BA",
+    "#N/A",
+]
 
 
 @settings(max_examples=150)
@@ -274,7 +299,7 @@ CELLS = ["", "0", "1", "2", "-1", ".5", "50", "A", "b", "NA", "1,234", "1e999", 
     st.sampled_from(["", "gain loss choice", "v1 p1 v2 p2 1 2", "problem option outcome", "item option outcome prob", "a da b db resp"]),
     st.lists(st.lists(st.sampled_from(CELLS), min_size=10, max_size=10), max_size=4),
     st.sampled_from(",; \t"),
-    st.fixed_dictionaries({}, optional={"codes": st.just("0=A,1=B"), "where": st.sampled_from(["id=1", "p1>0"]), "losses": st.just("magnitudes"), "distinct": st.just(True), "map": st.sampled_from(["a_x1=-gain", "choice=1", "a_p1=1-p1", "participant=file"])}),
+    st.fixed_dictionaries({}, optional={"codes": st.just("0=A,1=B"), "where": st.sampled_from(["id=1", "p1>0"]), "losses": st.just("magnitudes"), "distinct": st.just(True), "map": st.sampled_from(["a_x1=-gain", "choice=1", "a_p1=1-p1", "participant=file", "b_x1=gain*loss", "sides=gain"])}),
     st.integers(1, 2),
 )  # fmt: skip
 def test_any_table_gives_a_result_or_our_own_error(

@@ -12,7 +12,7 @@ TOURNAMENT = {"map": "problem=CorrProb,option=RiskySampleChoice", **ONE_IS_A}
 @pytest.mark.parametrize(
     ("folder", "pattern", "how", "expected"),
     [
-        ("glockner_pachur2012", "*", {}, ("choices", 17_940, 66)),
+        ("glockner_pachur2012", "*", {"codes": "1=A,2=B"}, ("choices", 17_940, 66)),
         ("tpt2010", "*", {"sheet": "Estimation", **TOURNAMENT}, ("samples", 13_402, 39)),
         ("tpt2010", "*", {"sheet": "Competition", **TOURNAMENT}, ("samples", 17_859, 40)),
         ("hertwig2004", "*", ZERO_IS_A, ("samples", 3136, 50)),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from types import SimpleNamespace
 
 import pooch
 import pytest
@@ -19,6 +20,7 @@ def served(tmp_path, monkeypatch):
     monkeypatch.delenv("CHOICEPOWER_DATA", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setattr(pooch, "os_cache", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=lambda _: None))
     (tmp_path / "study").mkdir()
     (tmp_path / "study/file.csv").write_bytes(CONTENT)
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
@@ -46,6 +48,18 @@ def test_offline_says_what_to_do(served):
     stop()
     with pytest.raises(cp.DataUnavailableError, match=r"set CHOICEPOWER_DATA .* study/file\.csv"):
         file.fetch()
+
+
+def test_a_download_is_tried_again_and_its_status_is_named(served, monkeypatch):
+    failures, serve = [503] * 5, SimpleHTTPRequestHandler.do_GET
+    monkeypatch.setattr(
+        SimpleHTTPRequestHandler,
+        "do_GET",
+        lambda x: x.send_error(failures.pop()) if failures else serve(x),
+    )
+    with pytest.raises(cp.DataUnavailableError, match=r"3 tries \(the server answered 503 Service"):
+        served[0].fetch()
+    assert served[0].fetch().read_bytes() == CONTENT
 
 
 def test_a_changed_download_is_refused_and_not_kept(served, tmp_path):

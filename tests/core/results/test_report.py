@@ -1,6 +1,8 @@
 import html
+import json
 import re
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -44,3 +46,19 @@ def test_tables_and_figures_as_files_keep_labels_as_text(report, tmp_path):
     latex = (tmp_path / "contributions.tex").read_text()
     assert r"\textbackslash{}input\{x\} 5\% \$a\_b\$ {[}c{]}" in latex and "<" not in latex
     assert report.recovery.to_latex().startswith("\\begin{tabular}{l")
+
+
+def test_the_page_cites_its_sources_and_names_no_folder(tmp_path):
+    (folder := tmp_path / "owner-of-the-files").mkdir()
+    table = cp.datasets.load("random-gains", size=6).to_frame()
+    table[["problem"]].assign(wave=1).to_csv(folder / "waves.csv", index=False)
+    table.to_csv(folder / "set.csv", index=False)
+    (folder / "drop.txt").write_text("2")
+    data = cp.Data([folder / "set.csv", folder / "waves.csv"], where=f"problem!=@{folder}/drop.txt")
+    report = cp.report(data, keep=4, people=20, fix={"lambda": 1, "epsilon": 0.3})
+    page, figure = report.to_html(), cp.simulate(data, people=2).plot()
+    assert "<title>set.csv and 1 more" in page
+    assert folder.name not in page + json.dumps(report.to_dict()) + figure.axes[0].get_title()
+    assert "Prelec, 1998" in report.methods and "Econometrica, 66(3), 497-527" in page
+    assert "Decision, 1(4), 252-274" in page
+    plt.close(figure)

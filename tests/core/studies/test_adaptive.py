@@ -125,7 +125,7 @@ def test_a_model_of_ones_own_must_be_passed_again(tmp_path):
     with pytest.raises(cp.InputError, match="same model and prior"):
         cp.Adaptive.load(path, PowerUtility, prior={"rho": (0.5, 1)})
     for content, message in (
-        (json.dumps(json.loads(path.read_text()) | {"version": 2}), "later choicepower"),
+        (json.dumps(json.loads(path.read_text()) | {"version": 3}), "later choicepower"),
         (json.dumps(json.loads(path.read_text()) | {"answers": [[9, "A"]]}), "damaged"),
         (path.read_text()[:50], "not a saved adaptive session"),
     ):
@@ -143,3 +143,46 @@ def test_answers_out_of_turn():
     session.record("b", problem=3)
     with pytest.raises(cp.InputError, match="answered already"):
         session.record("A", problem=3)
+
+
+def test_a_timeout_uses_up_a_trial_and_tells_nothing(tmp_path):
+    session = play(cp.Adaptive(POOL, points=200, max_trials=4), 2)
+    before, missed = session.posterior(), session.next_problem()
+    session.record(None)
+    session.save(tmp_path / "session.json")
+    resumed = cp.Adaptive.load(tmp_path / "session.json")
+    assert resumed.posterior().parameters == before.parameters
+    assert resumed.next_problem() == session.next_problem() != missed
+    found = play(resumed, 1).posterior()
+    assert (found.stop_reason, found.trials, found.missed) == ("trial limit", 4, 1)
+    assert cp.fit(found.to_frame("answer"), "eu", folds=0).missed == 1
+
+
+def test_a_session_replaces_only_an_earlier_state_of_itself(tmp_path):
+    path, pool = tmp_path / "session.json", tmp_path / "pool.csv"
+    POOL.to_csv(pool, index=False)
+    own, other = (cp.Adaptive(pool, points=200) for _ in range(2))
+    play(own, 1).save(path)
+    stale = cp.Adaptive.load(path)
+    play(own, 1).save(path)
+    own.save(path)
+    for session, target, reason in (
+        (play(other, 3), path, "another session"),
+        (stale, path, "answers that this copy of the session lacks"),
+        (own, pool, "something other than a saved session"),
+    ):
+        before = target.read_bytes()
+        with pytest.raises(cp.InputError, match=reason):
+            session.save(target)
+        assert target.read_bytes() == before
+
+
+@pytest.mark.parametrize(("version", "choices"), [(1, "AB"), (2, "A-B")])
+def test_a_file_of_each_version_can_be_resumed_in_place(saved, version, choices):
+    fixture = Path(__file__).parents[2] / "data" / f"adaptive-session-{version}.json"
+    path = saved(fixture.read_bytes(), "session.json")
+    session = cp.Adaptive.load(path)
+    for _ in range(2):
+        session.next_problem(), session.record("A"), session.save(path)
+    answers = cp.Adaptive.load(path).posterior().to_frame("answer")["choice"]
+    assert "".join(answers.fillna("-")) == choices + "AA"

@@ -75,7 +75,7 @@ def test_the_genetic_algorithm_alone_finds_the_maximum_ten_times_in_ten(erev):
     )
     state = random.getstate()
     found = cp.fit(copies, Plain, by="copy", estimator="genetic:polish=false", folds=0)
-    heights = [-unit.deviance / 2 for unit in found.participants]
+    heights = found._trace[:, -1, 0].tolist()
     assert heights == pytest.approx([-613.8] * 10, abs=0.5)
     assert len(set(found._trace[:, 0, 0])) == 10
     assert random.getstate() == state
@@ -124,8 +124,11 @@ def test_the_cells_and_the_error_proportion():
         cp.calibrate(log.replace({"A": "B", "B": "A"}), problems=SET, fix=TRUTH)
 
 
-def test_intervals_are_those_of_the_likelihood_surface(split):
-    group, surface = split.groups["all"], split.to_frame("surface").query("group == 'all'")
+def test_one_persons_intervals_are_those_of_the_likelihood_surface(log):
+    result = cp.calibrate(
+        log.assign(problem=log["problem"] + "/" + log["participant"].astype(str), participant=1)
+    )
+    group, surface = result.groups["all"], result.to_frame("surface")
     drop = group.log_likelihood - surface["log_likelihood"]
     inside = surface[drop <= stats.chi2.ppf(0.9, 1) / 2]
     assert drop.min() > -1e-3

@@ -45,9 +45,9 @@ def test_rieskamps_people_as_in_farrell_and_lewandowsky(published):
 def test_all_of_gloeckner_and_pachurs_people_fit_at_default_settings(published):
     published("glockner-pachur-2012")
     result = cp.fit("glockner-pachur-2012")
-    assert (len(result.participants), result.choices) == (66, 17940)
+    assert (len(result.participants), result.choices) == (130, 17940)
     assert all(each.converged for each in result.participants)
-    assert not any("at bound" in x for each in result.participants for x in each.flags.values())
+    assert sum("at bound" in x for each in result.participants for x in each.flags.values()) == 4
     assert np.isfinite(estimates(result)).all()
     assert 0.7 < result.cv_accuracy < result.accuracy
 
@@ -105,7 +105,7 @@ def test_pooling_counts_and_rates_agree():
         result = cp.fit(table, folds=0)
         assert (result.participants[0].participant, result.choices) == ("all", 240)
         assert (result.deviance, result.bic) == pytest.approx((pooled.deviance, pooled.bic))
-    assert any("one person's" in note for note in pooled.notes)
+    assert "allow for the differences" in pooled.notes[0] and "one person's" in result.notes[0]
 
 
 def test_by_group():
@@ -182,7 +182,7 @@ def test_an_estimate_at_a_bound_is_flagged():
 
 
 def test_failure_to_converge_is_flagged(monkeypatch):
-    monkeypatch.setattr("choicepower_plugins.estimators.search.TOLERANCE", -1)
+    monkeypatch.setattr("choicepower_plugins.estimators.local_maxima.CHECKED_GAIN", -1)
     result = cp.fit(THREE[:80], folds=0)
     assert result.participants[0].warnings == ("not converged",)
     assert "Not converged" in repr(result)
@@ -273,9 +273,10 @@ def test_tables_that_are_not_choices(table, message):
         cp.fit(table)
 
 
-def test_pooling_is_noted_whatever_the_person_column_is_called():
+def test_pooling_allows_for_people_whatever_the_person_column_is_called():
     table = THREE.rename(columns={"participant": "subject"})
-    assert any("one person's" in note for note in cp.fit(table, pooled=True, folds=0).notes)
+    found, wanted = (cp.fit(x, pooled=True, folds=0) for x in (table, THREE))
+    assert found.participants == wanted.participants
     assert cp.fit(table, by="subject", folds=0).notes == ()
 
 
