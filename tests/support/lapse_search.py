@@ -18,7 +18,7 @@ def deviances(points, problems, chose_a):
 
 
 def least_deviances(arrays, everyone, rng):
-    """Starts come from the shapes that predict the most choices, and from differential evolution."""
+    """From the shapes that predict the most choices, and from differential evolution."""
     problems = ranked(arrays)
     bounds = [*SHAPES.T, np.log([1e-3 / np.abs(arrays["outcomes"]).max() ** 3, 1e4]), (0, 1)]
 
@@ -54,7 +54,7 @@ def _least(starts, bounds, problems, chose_a, rng):
     evolved = differential_evolution(
         lambda x: deviances(x.T, problems, chose_a),
         bounds,
-        "rand1bin",
+        strategy="rand1bin",
         maxiter=200,
         tol=1e-5,
         polish=False,

@@ -1,4 +1,4 @@
-"""Seeded simulation studies of the rates that the manual states: `python -m pytest tests/validation`."""
+"""Seeded simulation studies of the rates that the manual states. See docs/validation.md."""
 
 import pytest
 

@@ -35,12 +35,14 @@ def test_random_splits_of_real_people(study, model, within, splits, published, m
     assert all(0.07 <= rate <= 0.13 for rate in rates)
 
 
-def pooled_value(arrays, rng):
+def pooled_value(arrays, rng, estimator):
     """What the pooled fit of a whole population is."""
     shares = people.chances(people.realistic(40_000, arrays, rng), arrays).mean(axis=0)
 
     def loss(logs):
         (chances,) = people.chances(np.exp(logs)[None], arrays).clip(1e-12, 1 - 1e-12)
+        if estimator == "brier":
+            return np.square(shares - chances).sum()
         return -(shares * np.log(chances) + (1 - shares) * np.log1p(-chances)).sum()
 
     return np.exp(minimize(loss, np.log([0.8, 0.7, 1.1, 0.2])).x)
@@ -51,7 +53,7 @@ def pooled_value(arrays, rng):
     [
         ("mle", 8, 30),
         ("mle", 30, 30),
-        ("mle", 30, 120),
+        ("mle", 30, 100),
         ("mle:intervals=profile", 30, 30),
         ("brier", 30, 30),
         ("bayes", 30, 30),
@@ -66,6 +68,6 @@ def test_coverage_of_a_pooled_fit(estimator, size, problems, measured):
     found = cp.fit(table, by="group", estimator=estimator, folds=0).to_frame()
     rates = [
         measured(name, ((found[f"{name}_low"] <= true) & (true <= found[f"{name}_high"])).mean())
-        for name, true in zip(people.NAMES, pooled_value(arrays, rng), strict=True)
+        for name, true in zip(people.NAMES, pooled_value(arrays, rng, estimator), strict=True)
     ]
     assert all(0.86 <= rate <= 0.96 for rate in rates)

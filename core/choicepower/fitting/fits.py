@@ -149,16 +149,23 @@ class FitJob:
     ) -> Estimated:
         """With errors and intervals that allow for the differences between a unit's people."""
         pairs, pair = np.unique(np.column_stack([self.unit, person]), axis=0, return_inverse=True)
+        # An estimator with a smooth score of its own moves as that score's maximum does.
+        own_score = estimator.score != LOG_SCORE and estimator.score.has_slopes
+        score, maximum = (estimator.score, found.values) if own_score else (LOG_SCORE, maximum)
         box, answered = self.search.box, np.bincount(pair, self.counts) > 0
         points, shares = (
             box.points(maximum),
             replace(self, unit=pair)._shares(self.task_size, workers),
         )
-        tasks = [partial(x.local, points[pairs[_units(x), 0]], np.arange(x.units)) for x in shares]
+        tasks = [
+            partial(x.local, points[pairs[_units(x), 0]], np.arange(x.units), score) for x in shares
+        ]
         parts = zip(*workers.run("Leaving each person out", tasks), strict=True)
         own = Local(*(np.concatenate(part)[_order(shares)][answered] for part in parts))
         shares = self._shares(self._batch(estimator), workers)
-        observed = np.concatenate([x.observed_information(points[_units(x)]) for x in shares])
+        observed = np.concatenate(
+            [x.observed_information(points[_units(x)], score) for x in shares]
+        )
         jackknife = Jackknife.of(
             pairs[answered, 0], pairs[answered, 1], own, observed[_order(shares)]
         )

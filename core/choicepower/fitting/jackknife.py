@@ -28,7 +28,7 @@ class Jackknife:
 
     @classmethod
     def of(cls, unit: Indices, person: Indices, own: Local, observed: Floats) -> Self:
-        """`own` holds the derivatives of each row's log-likelihood at its unit's maximum, and
+        """`own` holds the derivatives of each row's score at its unit's maximum, and
         `observed` each unit's observed information there."""
         units = len(observed)
 

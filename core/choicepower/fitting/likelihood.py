@@ -88,11 +88,13 @@ class BlockLikelihood:
     def track(self, label: str, steps: int) -> Iterator[int]:
         return self.tracker(label, steps)
 
-    def observed_information(self, points: Floats) -> Floats:
+    def observed_information(self, points: Floats, score: Score = LOG_SCORE) -> Floats:
         units, count = np.arange(self.units), len(self.box)
         steps = np.where(points < 0.5, HESSIAN_STEP, -HESSIAN_STEP)
         moved = points + np.eye(count + 1, count, -1)[:, None] * steps
-        _, gradient, curvature = self.local(moved.reshape(-1, count), np.tile(units, count + 1))
+        _, gradient, curvature = self.local(
+            moved.reshape(-1, count), np.tile(units, count + 1), score
+        )
         gradient = gradient.reshape(moved.shape)
         observed = (gradient[0] - gradient[1:]).swapaxes(0, 1) / steps[..., None]
         # On a bound or a ridge it need not be positive, so it is held near the expected one.

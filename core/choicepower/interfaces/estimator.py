@@ -80,7 +80,7 @@ class Likelihood(Protocol):
     ) -> Local:
         """Like `paired`, with derivatives: the model's own, or else finite differences."""
 
-    def observed_information(self, points: Floats) -> Floats:
+    def observed_information(self, points: Floats, score: Score = LOG_SCORE) -> Floats:
         """At one point for each unit. Unlike `local`'s curvature, which is the expected one, it
         holds for a model that is only approximately true."""
 

@@ -21,6 +21,10 @@ class Score(ABC):
         """By the natural parameters: the gradient, and expected curvature as a map on slopes."""
         raise NotImplementedError(f"{type(self).__name__} has no derivatives")
 
+    @property
+    def has_slopes(self) -> bool:
+        return type(self).slopes is not Score.slopes
+
 
 @dataclass(frozen=True)
 class LogScore(Score):
