@@ -1,6 +1,6 @@
 """Running an estimator on a share of the units, and joining the shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -44,6 +44,13 @@ class Estimated:
     def hidden(self) -> Flags:
         """Where the likelihood is flat, so that a number would be arbitrary."""
         return self.unseen | self.confounded
+
+    def design_effects(self, parameters: Sequence[int]) -> Floats:
+        """For each unit, by how much a likelihood ratio on these parameters overstates the
+        evidence, since people differ (Rao & Scott's first-order correction)."""
+        if self.jackknife is None or not parameters:
+            return np.ones(len(self.units))
+        return np.asarray(self.jackknife.design_effects[:, parameters].mean(axis=1))
 
     def of(self, units: Indices) -> Estimates:
         errors, intervals = self.standard_errors[units], self.intervals[units]

@@ -18,13 +18,15 @@ from choicepower.interfaces.estimator import Local, inverse_information
 @dataclass(frozen=True, eq=False)
 class Jackknife:
     """Row i is `person[i]` within `unit[i]`. `errors` (units, parameters) are standard errors on
-    the search scale, and 0 for a unit of one person."""
+    the search scale, and 0 for a unit of one person. `design_effects` are their squares over
+    those of independent answers, and at least 1."""
 
     unit: Indices
     person: Indices
     steps: Floats
     people: Indices
     errors: Floats
+    design_effects: Floats
 
     @classmethod
     def of(cls, unit: Indices, person: Indices, own: Local, observed: Floats) -> Self:
@@ -48,7 +50,10 @@ class Jackknife:
         )
         steps *= people[unit, None] > 1
         variances = summed(steps**2) * (1 - 1 / np.maximum(people, 1))[:, None]
-        return cls(unit, person, steps, people, np.sqrt(variances))
+        independent = np.diagonal(np.linalg.inv(observed), axis1=1, axis2=2)
+        return cls(
+            unit, person, steps, people, np.sqrt(variances), np.maximum(variances / independent, 1)
+        )
 
     def small_sample_factors(self, level: float) -> Floats:
         """For each unit, the critical value of t over the normal one."""

@@ -73,7 +73,9 @@ def without_header(table: Table, expected: str, remedy: str = "") -> InputError:
     found = ", ".join(map(str, table.cells.columns))[:200] or "nothing"
     if not found.isprintable():
         found, remedy = "no text; save it as CSV or .xlsx", ""
-    elif re.search("[,;|]", "".join(map(str, table.cells.columns))):
+    elif table.cells.shape[1] < 3 or re.search(
+        "[;|\t]|,.*,", "".join(map(str, table.cells.columns))
+    ):
         remedy += " If these are split wrongly, name what separates them, as --delimiter ';'."
     return InputError(f"{table.source} needs a header like: {expected}. Found: {found}.{remedy}")
 

@@ -73,7 +73,7 @@ def _surface(axes: Axes, surface: pd.DataFrame, group: CalibratedGroup, box: Box
     across, up = list(box.ranges)[:2]
     table = surface.pivot_table("log_likelihood", up, across)
     best = group.log_likelihood if group.objective is None else group.objective
-    drops = max(best, table.max().max()) - table.to_numpy()
+    drops = (max(best, table.max().max()) - table.to_numpy()) / surface["design_effect"].iloc[0]
     limits = [-1, *(-np.log1p(-np.array(list(REGIONS))))]
     axes.contourf(table.columns, table.index, drops, limits, colors=list(REGIONS.values()))
     for level, colour in REGIONS.items():

@@ -9,7 +9,7 @@ import pandas as pd
 from rich.console import Group, RenderableType
 
 from choicepower.errors import InputError
-from choicepower.interfaces.arrays import Floats
+from choicepower.fitting.estimation import Estimated
 from choicepower.interfaces.model import Model
 from choicepower.registry.options import options_of, written_name
 from choicepower.results.base import Result, Settings, validated
@@ -53,7 +53,7 @@ class Fit(Result):
     notes: tuple[str, ...]
     settings: Settings
     richer: "Fit | None"
-    _trace: Floats | None
+    _estimated: Estimated
     _model: Model
     _draws: Callable[[], pd.DataFrame]
 
@@ -86,9 +86,9 @@ class Fit(Result):
         """The progress of an estimator that records it, such as a genetic algorithm."""
         from choicepower.results.fit_plots import plot_convergence
 
-        if self._trace is None:
+        if (trace := self._estimated.trace) is None:
             raise InputError(f"The estimator {self.method.estimator} records no convergence.")
-        return plot_convergence(self, self._trace)
+        return plot_convergence(self, trace)
 
     def __rich__(self) -> RenderableType:
         own = describe_fit(self)

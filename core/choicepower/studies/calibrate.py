@@ -128,13 +128,16 @@ def _beside(
     remarks = []
     if comparisons.richer and setup.free:
         other = richer.setup_for(comparisons.richer, setup)
-        accounts = calibrator.fitted(other, profiler, bounds).by_group
+        accounts, _, _, estimated = calibrator.fitted(other, profiler, bounds)
+        assert estimated is not None
+        effects = estimated.design_effects(richer.added_places(other, setup))
         added = richer.added_parameters(other, setup)
         for unit, label in enumerate(calibrator.grouping.labels):
             fits = [
                 (each[unit].log_likelihood, each[unit].free_parameters) for each in (own, accounts)
             ]
-            if found := richer.shortcomings(fits[0], fits[1], _chance(calibrator, unit), added):
+            chance = _chance(calibrator, unit)
+            if found := richer.shortcomings(fits[0], fits[1], chance, added, effects[unit]):
                 remarks.append(f"The fit of {label} {' and '.join(found)}.")
         if remarks:
             beside = {f"{setup.model.name} with {added}": accounts, **beside}

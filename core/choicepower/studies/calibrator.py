@@ -162,7 +162,8 @@ def surface(
             )
             table = pd.DataFrame(box.values(points)[:, :2], columns=list(box.ranges)[:2])
             table.insert(0, "group", labels[unit])
-            tables.append(table.assign(log_likelihood=alone.log_likelihoods(points, workers)[0]))
+            table["log_likelihood"] = alone.log_likelihoods(points, workers)[0]
+            tables.append(table.assign(design_effect=found.design_effects([0, 1])[unit]))
     return pd.concat(tables, ignore_index=True)
 
 

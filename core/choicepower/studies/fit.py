@@ -87,7 +87,9 @@ def fit(
         other = richer.setup_for(richer_form, setup)
         beside, added = run(other), richer.added_parameters(other, setup)
         chance = data.chance_log_likelihood(slice(None))
-        if found := richer.shortcomings(_support(result), _support(beside(0)), chance, added):
+        alone = beside(0)
+        effect = alone._estimated.design_effects(richer.added_places(other, setup)).mean()
+        if found := richer.shortcomings(_support(result), _support(alone), chance, added, effect):
             remark = f"The log-likelihood {' and '.join(found)}. {richer.advice(setup, added)}"
             return replace(result, richer=beside(folds), notes=(remark, *result.notes))
     return result
@@ -155,7 +157,7 @@ def fit_choices(
             notes=tuple(_notes(job, data, columns)),
             settings=fitting_settings(setup, search),
             richer=None,
-            _trace=found.trace,
+            _estimated=found,
             _model=setup.model,
             _draws=partial(_population_draws, job, found, setup.jobs, progress),
         )

@@ -18,8 +18,16 @@ def added_parameters(richer: Setup, plain: Setup) -> str:
     return " and ".join(name for name in richer.parameters if name not in plain.parameters)
 
 
+def added_places(richer: Setup, plain: Setup) -> list[int]:
+    return [k for k, name in enumerate(richer.free) if name not in plain.parameters]
+
+
 def shortcomings(
-    plain: tuple[float, int], richer: tuple[float, int], chance: float, added: str
+    plain: tuple[float, int],
+    richer: tuple[float, int],
+    chance: float,
+    added: str,
+    design_effect: float,
 ) -> list[str]:
     """Each fit is its log-likelihood and its number of free parameters."""
     from scipy.special import chdtrc  # Slow to import, and most models have no richer form.
@@ -28,7 +36,7 @@ def shortcomings(
     found = []
     if plain[0] - plain[1] <= chance:
         found.append(f"is no better than chance by AIC ({plain[0]:.1f} against {chance:.1f})")
-    if more > 0 and chdtrc(more, 2 * max(gain, 0)) < CLEARLY:
+    if more > 0 and chdtrc(more, 2 * max(gain, 0) / design_effect) < CLEARLY:
         found.append(f"clearly improves with {added} ({plain[0]:.1f} to {richer[0]:.1f})")
     return found
 

@@ -75,9 +75,9 @@ def test_the_genetic_algorithm_alone_finds_the_maximum_ten_times_in_ten(erev):
     )
     state = random.getstate()
     found = cp.fit(copies, Plain, by="copy", estimator="genetic:polish=false", folds=0)
-    heights = found._trace[:, -1, 0].tolist()
+    heights = found._estimated.trace[:, -1, 0].tolist()
     assert heights == pytest.approx([-613.8] * 10, abs=0.5)
-    assert len(set(found._trace[:, 0, 0])) == 10
+    assert len(set(found._estimated.trace[:, 0, 0])) == 10
     assert random.getstate() == state
 
 
@@ -198,3 +198,10 @@ def test_a_group_without_answers_has_no_figures():
     held = {"gamma": 1, "lambda": 2, "epsilon": 0.3}
     group = cp.calibrate(choices, "cpt", by="participant", fix=held).groups["2"]
     assert (group.choices, group.error_proportion, group.estimates["alpha"]) == (0, None, None)
+
+
+def test_a_likelihood_ratio_allows_for_people(erev):
+    # As independent answers, these would call for the sensitivity: 2 * (613.8 - 608.7) is over 6.6.
+    result = cp.calibrate(erev)
+    assert "ibl with sensitivity" not in result.groups["all"].beside
+    assert result.to_frame("surface")["design_effect"].min() > 1.2
