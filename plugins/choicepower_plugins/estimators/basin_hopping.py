@@ -9,24 +9,29 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins.estimators.annealing import HITS, anneal, scores_at
-from choicepower_plugins.estimators.local_maxima import Maxima, climb_from
+from choicepower_plugins.estimators.local_maxima import DISTINCT, Maxima, climb_from, count_distinct
 
-MOST_RUNS, AGREEING_RUNS = 12, 4
+FEWEST_RUNS, MOST_RUNS = 3, 12
+RIVAL = 2.0
+"""In log-likelihood: about what one more lapsed choice costs."""
 WALKERS = 128
 NOISE_TRIES = 20
 HOPS, CLIMBS_A_HOP, PARENTS = 5, 64, 24
-SAME_SCORE = 0.03
 
 
 def global_maximum(likelihood: cp.Likelihood, score: cp.Score, units: cp.Indices) -> Maxima:
-    """Independent runs, until several have reached the best score."""
-    best = Maxima.none(len(units), len(likelihood.box))
-    scores, rows = np.full((len(units), MOST_RUNS), -np.inf), np.arange(len(units))
+    """Independent runs: one for each maximum that rivals the best. Runs that agree prove little,
+    since they tend to miss the same narrow peak, but such peaks hide among many rivals."""
+    best, rows = Maxima.none(len(units), len(likelihood.box)), np.arange(len(units))
+    scores = np.empty((len(units), 0))
     for run in likelihood.track("Global search", MOST_RUNS):
         found = _one_run(likelihood, score, units[rows], np.random.default_rng(run))
-        best.improve(rows, found)
-        scores[rows, run] = found.scores[:, 0]
-        rows = np.flatnonzero((scores > best.scores - SAME_SCORE).sum(axis=1) < AGREEING_RUNS)
+        best.improve(rows, found.best())
+        scores = np.hstack([scores, found.scores])
+        going = (
+            np.maximum(count_distinct(scores, best.scores[rows, 0] - RIVAL), FEWEST_RUNS) > run + 1
+        )
+        rows, scores = rows[going], scores[going]
         if not len(rows):
             break
     return best
@@ -49,7 +54,7 @@ def _one_run(
         moves += rng.normal(0, 0.15, (CLIMBS_A_HOP, 1)) * _random_axes(CLIMBS_A_HOP, count, rng)
         starts = (found.points[:, parent] + moves).clip(0, 1)
         found = found.joined(climb_from(likelihood, score, units, starts)[0])
-    return found.best()
+    return found
 
 
 def _with_suitable_noise(
@@ -78,6 +83,6 @@ def _random_axes(rows: int, count: int, rng: np.random.Generator) -> cp.Flags:
 
 def _best_distinct(found: Maxima) -> Maxima:
     found = found.at(np.argsort(-found.scores, axis=1, kind="stable"))
-    levels = (found.scores[:, :1] - found.scores) // SAME_SCORE
+    levels = (found.scores[:, :1] - found.scores) // DISTINCT
     repeats = np.diff(levels, axis=1, prepend=-1) == 0
     return found.at(np.argsort(repeats, axis=1, kind="stable")[:, :PARENTS])

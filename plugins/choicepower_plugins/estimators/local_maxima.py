@@ -12,6 +12,8 @@ ROUGH_TOLERANCE = 5e-5
 TOLERANCE = 1e-4
 CHECKED_GAIN = 1e-3
 """A point is a maximum if no probe around it gains this much."""
+DISTINCT = 0.05
+"""Scores this far apart belong to different maxima."""
 RESTARTS = 8
 NEWTON_SHARES = 0.25 ** np.arange(6)
 AXIS_STEPS = np.array([1e-4, 1e-3, 1e-2, 1e-1])
@@ -61,6 +63,12 @@ def climb_from(
     # In single precision, rounding times a high sensitivity can pass for a perfect fit.
     scores = scores_at(likelihood, points, units, score, rough=False)
     return Maxima(points, scores), summit.converged.reshape(scores.shape)
+
+
+def count_distinct(scores: cp.Floats, lowest: cp.Floats) -> cp.Indices:
+    """How many different scores each row has above its `lowest`."""
+    levels = np.sort(np.maximum(scores, lowest[:, None]))
+    return np.asarray((np.diff(levels, prepend=lowest[:, None]) > DISTINCT).sum(axis=1))
 
 
 def polished(likelihood: cp.Likelihood, score: cp.Score, starts: cp.Floats) -> Summit:

@@ -6,7 +6,13 @@ import choicepower as cp
 from choicepower_plugins.estimators.annealing import scores_at
 from choicepower_plugins.estimators.basin_hopping import global_maximum
 from choicepower_plugins.estimators.climbing import Summit
-from choicepower_plugins.estimators.local_maxima import Maxima, climb_from, polished
+from choicepower_plugins.estimators.local_maxima import (
+    DISTINCT,
+    Maxima,
+    climb_from,
+    count_distinct,
+    polished,
+)
 
 GRIDS = (256, 512, 2048)
 """Starts for one parameter, for two, and for more."""
@@ -18,7 +24,6 @@ COARSE_GAIN = 6.0
 """Gaining more than this for each climb shows a grid too coarse to have seen every hill."""
 USUAL_DEPTH = 100.0
 """A score further below 0 comes from so many answers that their noise makes few false hills."""
-DISTINCT = 0.05
 MANY_MAXIMA = 5
 """Climbs that end at this many distinct scores, well above chance, call for the global search."""
 
@@ -53,7 +58,8 @@ def multistart(
         best.improve(units, found.best())
         heights = best.scores[units, 0]
         if climbs == rounds[0] >= MANY_MAXIMA:
-            many = _count_maxima(found.scores, arrived, chance) >= MANY_MAXIMA
+            ended = np.where(arrived, found.scores, -np.inf)
+            many = count_distinct(ended, chance + (heights - chance) / 4) >= MANY_MAXIMA
         confirmed = (reached > heights[:, None] - AGREEMENT).sum(axis=1) >= min(climbs, 2)
         length = 1 if likelihood.thorough else np.maximum(-heights / USUAL_DEPTH, 1) ** 2
         coarse = heights - start_scores.max(axis=1) > COARSE_GAIN * climbs * length
@@ -86,13 +92,6 @@ def checked(likelihood: cp.Likelihood, score: cp.Score, points: cp.Floats) -> Su
             points = np.where(failed[:, None], maximise(likelihood, score).points, points)
     at = likelihood.local(points, units, score)
     return Summit(points, at, polished(likelihood, score, points).at.value < at.value + DISTINCT)
-
-
-def _count_maxima(scores: cp.Floats, arrived: cp.Flags, chance: cp.Floats) -> cp.Indices:
-    """Those in the upper three quarters of the way from chance to the best."""
-    lowest = chance + (scores.max(axis=1) - chance) / 4
-    levels = np.sort(np.maximum(np.where(arrived, scores, -np.inf), lowest[:, None]))
-    return np.asarray((np.diff(levels) > DISTINCT).sum(axis=1))
 
 
 def _take_starts(
