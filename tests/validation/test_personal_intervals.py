@@ -21,14 +21,21 @@ def coverage(arrays, truths, rng, measured, **settings):
 
 
 @pytest.mark.parametrize(
-    ("estimator", "problems", "least"),
-    [("mle", 30, 0.85), ("mle", 138, 0.85), ("brier", 138, 0.85), ("percent-correct", 138, 0.7)],
+    ("estimator", "problems", "stated"),
+    [
+        ("mle", 30, [0.84, 0.90, 0.91, 0.94]),
+        ("mle", 138, [0.86, 0.87, 0.86, 0.88]),
+        ("brier", 138, [0.79, 0.81, 0.81, 0.81]),
+        ("percent-correct", 138, [0.92, 0.89, 0.92]),
+    ],
 )
-def test_realistic_people(estimator, problems, least, measured):
+def test_realistic_people(estimator, problems, stated, measured):
+    """The manual's figures, within two standard errors."""
     rng = np.random.default_rng([2027, problems])
     arrays = people.random_problems(problems, rng)
     truths = people.realistic(800, arrays, rng)
-    assert min(coverage(arrays, truths, rng, measured, estimator=estimator)) >= least
+    found = coverage(arrays, truths, rng, measured, estimator=estimator)
+    assert found == pytest.approx(stated, abs=0.025)
 
 
 def test_the_posterior_for_people_from_its_prior(measured):

@@ -43,7 +43,18 @@ def _one_run(
     starts = _with_suitable_noise(
         likelihood, score, units, *anneal(likelihood, units, WALKERS, rng), rng
     )
-    found, count = climb_from(likelihood, score, units, starts)[0], len(likelihood.box)
+    return hop(likelihood, score, units, climb_from(likelihood, score, units, starts)[0], rng)
+
+
+def hop(
+    likelihood: cp.Likelihood,
+    score: cp.Score,
+    units: cp.Indices,
+    found: Maxima,
+    rng: np.random.Generator,
+) -> Maxima:
+    """More maxima, by climbing from random points around the best that were found."""
+    count = len(likelihood.box)
     for _ in range(HOPS):
         found = _best_distinct(found)
         parent = (PARENTS * rng.random(CLIMBS_A_HOP) ** 2).astype(int)

@@ -4,7 +4,7 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins.estimators.annealing import scores_at
-from choicepower_plugins.estimators.basin_hopping import global_maximum
+from choicepower_plugins.estimators.basin_hopping import global_maximum, hop
 from choicepower_plugins.estimators.climbing import Summit
 from choicepower_plugins.estimators.local_maxima import (
     DISTINCT,
@@ -25,15 +25,19 @@ COARSE_GAIN = 6.0
 USUAL_DEPTH = 100.0
 """A score further below 0 comes from so many answers that their noise makes few false hills."""
 MANY_MAXIMA = 5
-"""Climbs that end at this many distinct scores, well above chance, call for the global search."""
+"""Climbs that end at this many distinct scores, well above chance, suggest a lapse rate."""
+BOUNDED_COST = 6
+"""So do four fifths of all starts scoring no worse than this many times chance."""
+FEW_PARAMETERS, MANY_PARAMETERS = 2, 5
+"""Up to the first, the grid sees every hill. From the second, the climbs leave much unseen."""
 
 
 def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
     many_starts = likelihood.thorough or likelihood.multimodal
-    best, in_doubt = multistart(likelihood, score, THOROUGH_ROUNDS if many_starts else ROUNDS)
+    best, rugged = multistart(likelihood, score, THOROUGH_ROUNDS if many_starts else ROUNDS)
     if many_starts:
         best = best.joined(from_nested_models(likelihood, score)).best()
-    units = np.flatnonzero(likelihood.thorough & (in_doubt | likelihood.multimodal))
+    units = np.flatnonzero(likelihood.thorough & (rugged | likelihood.multimodal))
     if len(units):
         best.improve(units, global_maximum(likelihood, score, units))
     return polished(likelihood, score, best.points[:, 0])
@@ -42,31 +46,35 @@ def maximise(likelihood: cp.Likelihood, score: cp.Score) -> Summit:
 def multistart(
     likelihood: cp.Likelihood, score: cp.Score, rounds: tuple[int, ...] = ROUNDS
 ) -> tuple[Maxima, cp.Flags]:
-    """Each unit's best local maximum, and whether the climbs found many others."""
+    """Each unit's best local maximum, and whether its likelihood looks like one with lapses."""
     # Some starts lie on the bounds, as many maxima do.
     count = len(likelihood.box)
     grid = np.clip(1.1 * cp.spread_points(GRIDS[:count][-1], count) - 0.05, 0, 1)
     # Sorted by orthant, parts of the grid are regions of the box, and their starts differ.
     grid = grid[np.lexsort(grid.T > 0.5)]
     scores, chance = likelihood.crossed(grid, score, rough=True), likelihood.chance(score)
-    units, many = np.arange(likelihood.units), np.zeros(likelihood.units, bool)
+    units, rugged = np.arange(likelihood.units), np.zeros(likelihood.units, bool)
     best = Maxima.none(len(units), count)
     for climbs in rounds:
         starts, start_scores = _take_starts(scores, units, climbs, grid)
         found, arrived = climb_from(likelihood, score, units, grid[starts])
+        if climbs == THOROUGH_ROUNDS[0] and count > FEW_PARAMETERS:
+            ended = np.where(arrived, found.scores, -np.inf)
+            distinct = count_distinct(ended, chance + (found.scores.max(axis=1) - chance) / 4)
+            bounded = (scores > -BOUNDED_COST * np.abs(chance[:, None])).mean(axis=1) > 0.8
+            rugged = (distinct >= MANY_MAXIMA) & bounded
+            if likelihood.thorough and count >= MANY_PARAMETERS:
+                found = hop(likelihood, score, units, found, np.random.default_rng(0))
         reached = np.hstack([found.scores, best.scores[units]])
         best.improve(units, found.best())
         heights = best.scores[units, 0]
-        if climbs == rounds[0] >= MANY_MAXIMA:
-            ended = np.where(arrived, found.scores, -np.inf)
-            many = count_distinct(ended, chance + (heights - chance) / 4) >= MANY_MAXIMA
         confirmed = (reached > heights[:, None] - AGREEMENT).sum(axis=1) >= min(climbs, 2)
         length = 1 if likelihood.thorough else np.maximum(-heights / USUAL_DEPTH, 1) ** 2
         coarse = heights - start_scores.max(axis=1) > COARSE_GAIN * climbs * length
         units = units[~confirmed | coarse | (heights < chance[units] - DISTINCT)]
         if not len(units):
             break
-    return best, many
+    return best, rugged
 
 
 def from_nested_models(likelihood: cp.Likelihood, score: cp.Score) -> Maxima:
