@@ -11,13 +11,13 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from choicepower.errors import ChoicePowerError, InputError, PluginError, cause_of
+from choicepower.execution.allocator import keeping_freed_memory
 from choicepower.execution.chunks import even_chunks
 from choicepower.execution.pools import (
     LARGEST_BUNDLE,
     Outcome,
     Pool,
     Task,
-    expect_large_arrays,
     one_blas_thread,
     result_of,
     run_all,
@@ -127,12 +127,12 @@ def _run_sent(sent: bytes, wanted: str) -> Any:
         task = pickle.loads(sent)
     except ImportError as error:
         raise PluginError(f"A worker cannot import {error.name}. Install it on all.") from None
-    return task()
+    with keeping_freed_memory():
+        return task()
 
 
 @cache
 def _prepared_version() -> str:
     # For good: a worker's threads would otherwise lift each other's limit.
     one_blas_thread()
-    expect_large_arrays()
     return version("choicepower")

@@ -12,13 +12,13 @@ from functools import partial
 from threading import Lock
 from typing import Self
 
+from choicepower.execution.allocator import expect_large_arrays
 from choicepower.execution.digests import digest
 from choicepower.execution.helpers import Helpers
 from choicepower.execution.pools import (
     LARGEST_BUNDLE,
     Outcome,
     Task,
-    expect_large_arrays,
     result_of,
     run_all,
 )

@@ -8,8 +8,6 @@ from typing import Protocol, TypeAlias, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from choicepower.execution.allocator import KEPT_BYTES
-
 Outcome = TypeVar("Outcome")
 Task: TypeAlias = Callable[[], Outcome]
 
@@ -41,12 +39,6 @@ def one_blas_thread() -> AbstractContextManager[object]:
     import_module("numpy")  # Only a BLAS that is loaded can be limited.
     limit: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
     return limit
-
-
-def expect_large_arrays() -> None:
-    """In a host's process no setting of the allocator is touched. But glibc adapts to the largest
-    array that was freed, so one at the start saves faulting in every later one."""
-    import_module("numpy").empty(KEPT_BYTES, "uint8")
 
 
 def result_of(future: Future[Outcome]) -> Outcome:

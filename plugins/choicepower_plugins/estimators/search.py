@@ -26,8 +26,9 @@ USUAL_DEPTH = 100.0
 """A score further below 0 comes from so many answers that their noise makes few false hills."""
 MANY_MAXIMA = 5
 """Climbs that end at this many distinct scores, well above chance, suggest a lapse rate."""
-BOUNDED_COST = 6
-"""So do four fifths of all starts scoring no worse than this many times chance."""
+BOUNDED_SHARE, BOUNDED_COST = 0.94, 6
+"""They do so if this share of all starts scores no worse than this many times chance. The
+others may have a lapse rate of 0."""
 FEW_PARAMETERS, MANY_PARAMETERS = 2, 5
 """Up to the first, the grid sees every hill. From the second, the climbs leave much unseen."""
 
@@ -61,7 +62,9 @@ def multistart(
         if climbs == THOROUGH_ROUNDS[0] and count > FEW_PARAMETERS:
             ended = np.where(arrived, found.scores, -np.inf)
             distinct = count_distinct(ended, chance + (found.scores.max(axis=1) - chance) / 4)
-            bounded = (scores > -BOUNDED_COST * np.abs(chance[:, None])).mean(axis=1) > 0.8
+            bounded = (scores > -BOUNDED_COST * np.abs(chance[:, None])).mean(
+                axis=1
+            ) > BOUNDED_SHARE
             rugged = (distinct >= MANY_MAXIMA) & bounded
             if likelihood.thorough and count >= MANY_PARAMETERS:
                 found = hop(likelihood, score, units, found, np.random.default_rng(0))

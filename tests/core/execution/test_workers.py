@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import choicepower as cp
-from choicepower.execution import progress
+from choicepower.execution import allocator, progress
 from choicepower.execution.chunks import even_chunks
 from choicepower.execution.workers import start_workers
 from choicepower.measures import predictor
@@ -78,3 +78,15 @@ import choicepower as cp
 cp.mpd("hertwig-2004", model="eu")
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_dask_workers_thresholds_are_put_back_after_the_last_task(monkeypatch):
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
+    monkeypatch.delenv("MALLOC_MMAP_THRESHOLD_", raising=False)
+    settings = []
+    monkeypatch.setattr(allocator, "_set_thresholds", lambda *both: settings.append(both))
+    with allocator.keeping_freed_memory():
+        with allocator.keeping_freed_memory():
+            pass
+        assert settings[-1][0] == allocator.KEPT_BYTES
+    assert settings[-1] == (131072, 65536)
