@@ -85,7 +85,7 @@ def estimate(
         )
     shown = ~known.unseen & ~known.confounded
     return Estimated(
-        units=np.concatenate([block.units for block in likelihood.blocks]),
+        units=likelihood.numbers,
         **vars(found),
         **known._asdict(),
         at_bound=at_bound & shown,

@@ -11,12 +11,12 @@ from choicepower.execution.chunks import stream
 from choicepower.execution.workers import Workers
 from choicepower.fitting.designs import Block, into_blocks, into_tasks
 from choicepower.fitting.estimation import Estimated, estimate
-from choicepower.fitting.jackknife import Jackknife
-from choicepower.fitting.likelihood import BlockLikelihood
+from choicepower.fitting.groups import Groups
+from choicepower.fitting.likelihood import BlockLikelihood, in_unit_order
 from choicepower.inputs.choices import Choices
 from choicepower.inputs.search import Search
 from choicepower.interfaces.arrays import Flags, Floats, Indices
-from choicepower.interfaces.estimator import Estimator, Local
+from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.problems import Problems
 from choicepower.interfaces.score import LOG_SCORE, CorrectChoices, Score
 from choicepower.registry.discovery import installed
@@ -78,7 +78,8 @@ class FitJob:
             least = np.fmin(goodness.deviance, best.deviance)
             goodness = goodness._replace(deviance=least, parameters=best.parameters)
         if self.person is not None:
-            found = self._for_people(estimator, found, self.person, maximum.values, workers)
+            groups = self._groups(self.person, estimator, workers)
+            found = groups.widened(estimator, found, maximum.values, self.level, workers)
         return found, goodness
 
     def bounds(self, estimator: Estimator) -> Floats:
@@ -94,7 +95,7 @@ class FitJob:
             for k, share in enumerate(shares)
         ]
         hits = np.concatenate(list(workers.run("Cross-validating", tests)))
-        return np.asarray(hits.reshape(folds, -1).sum(axis=0)[_order(shares)])
+        return in_unit_order(shares, [hits.reshape(folds, -1).sum(axis=0)])
 
     def quick_deviance(self, workers: Workers) -> float:
         """Summed over the units, from the short search that simulations use."""
@@ -112,7 +113,7 @@ class FitJob:
         """Of shape (units, points)."""
         shares = self._shares(MOST_UNITS_A_TASK, workers)
         tables = workers.run("Likelihood", [partial(share.crossed, points) for share in shares])
-        return np.concatenate(list(tables))[_order(shares)]
+        return in_unit_order(shares, tables)
 
     def with_runs(self, runs: int) -> Self:
         """Each answer is split over this many draws of the model's noise, which then stay fixed."""
@@ -133,56 +134,20 @@ class FitJob:
         shares = self._shares(self._batch(estimator), workers)
         tasks = [partial(self._fit, estimator, share, k) for k, share in enumerate(shares)]
         fits = list(workers.run("Fitting", tasks))
-        log_likelihood, correct = np.hstack([scores for _, scores in fits])[:, _order(shares)]
+        log_likelihood, correct = in_unit_order(shares, (scores.T for _, scores in fits)).T
         # A density can be above 1.
         least = 0 if self.search.model.response.is_choice else -np.inf
         found = Estimated.joined(found for found, _ in fits)
         return found, Goodness(np.maximum(-2 * log_likelihood, least), found.rank, correct)
 
-    def _for_people(
-        self,
-        estimator: Estimator,
-        found: Estimated,
-        person: Indices,
-        maximum: Floats,
-        workers: Workers,
-    ) -> Estimated:
-        """With errors and intervals that allow for the differences between a unit's people."""
-        pairs, pair = np.unique(np.column_stack([self.unit, person]), axis=0, return_inverse=True)
-        # An estimator with a smooth score of its own moves as that score's maximum does.
-        own_score = estimator.score != LOG_SCORE and estimator.score.has_slopes
-        score, maximum = (estimator.score, found.values) if own_score else (LOG_SCORE, maximum)
-        box, answered = self.search.box, np.bincount(pair, self.counts) > 0
-        points, shares = (
-            box.points(maximum),
-            replace(self, unit=pair)._shares(self.task_size, workers),
-        )
-        tasks = [
-            partial(x.local, points[pairs[_units(x), 0]], np.arange(x.units), score) for x in shares
-        ]
-        parts = zip(*workers.run("Leaving each person out", tasks), strict=True)
-        own = Local(*(np.concatenate(part)[_order(shares)][answered] for part in parts))
-        shares = self._shares(self._batch(estimator), workers)
-        observed = np.concatenate(
-            [x.observed_information(points[_units(x)], score) for x in shares]
-        )
-        jackknife = Jackknife.of(
-            pairs[answered, 0], pairs[answered, 1], own, observed[_order(shares)]
-        )
-
-        # Differences between people never make an estimate surer.
-        errors = np.maximum(found.standard_errors, jackknife.errors * box.slopes(points))
-        factors = errors / np.maximum(found.standard_errors, 1e-300)
-        factors *= jackknife.small_sample_factors(self.level)[:, None]
-        widen = [
-            partial(estimator.widened, x, found.of(_units(x)), self.level, factors[_units(x)])
-            for x in shares
-        ]
-        return replace(
-            found,
-            standard_errors=errors,
-            intervals=np.concatenate(list(workers.run("Intervals", widen)))[_order(shares)],
-            jackknife=jackknife,
+    def _groups(self, person: Indices, estimator: Estimator, workers: Workers) -> Groups:
+        pairs, member = np.unique(np.column_stack([self.unit, person]), axis=0, return_inverse=True)
+        return Groups(
+            whole=self._shares(self._batch(estimator), workers),
+            members=replace(self, unit=member)._shares(self.task_size, workers),
+            group=pairs[:, 0],
+            person=pairs[:, 1],
+            answered=np.bincount(member, self.counts) > 0,
         )
 
     def _batch(self, estimator: Estimator) -> int | None:
@@ -223,14 +188,6 @@ class FitJob:
         )
         found = estimator.estimate(train, self.level, stream(self.seed, "fold", number, fold))
         return _at(test, found.values, CorrectChoices())
-
-
-def _order(shares: Sequence[BlockLikelihood]) -> Indices:
-    return np.argsort(np.concatenate(list(map(_units, shares))))
-
-
-def _units(share: BlockLikelihood) -> Indices:
-    return np.concatenate([block.units for block in share.blocks])
 
 
 def _at(likelihood: BlockLikelihood, values: Floats, score: Score) -> Floats:

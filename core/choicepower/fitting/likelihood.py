@@ -1,6 +1,6 @@
 """Scores and their derivatives for any model, batched over units and points."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
@@ -59,6 +59,11 @@ class BlockLikelihood:
     @property
     def units(self) -> int:
         return int(self._starts[-1])
+
+    @property
+    def numbers(self) -> Indices:
+        """Each unit's number in the whole job."""
+        return np.concatenate([block.units for block in self.blocks])
 
     @property
     def box(self) -> Box:
@@ -232,6 +237,11 @@ class BlockLikelihood:
         natural, *others = predictor.natural(self.search.named(moved), 0)
         pairs = zip(others, steps.T, strict=True)
         return natural, [(other - natural) / step[:, None, None] for other, step in pairs]
+
+
+def in_unit_order(shares: Sequence[BlockLikelihood], tables: Iterable[Floats]) -> Floats:
+    """One table for each share, joined with a row for each unit of the whole job."""
+    return np.concatenate(list(tables))[np.argsort(np.concatenate([x.numbers for x in shares]))]
 
 
 def _score(score: Score, tile: Tile, natural: Floats, totals: Floats, counts: Floats) -> Floats:

@@ -60,12 +60,7 @@ def multistart(
         starts, start_scores = _take_starts(scores, units, climbs, grid)
         found, arrived = climb_from(likelihood, score, units, grid[starts])
         if climbs == THOROUGH_ROUNDS[0] and count > FEW_PARAMETERS:
-            ended = np.where(arrived, found.scores, -np.inf)
-            distinct = count_distinct(ended, chance + (found.scores.max(axis=1) - chance) / 4)
-            bounded = (scores > -BOUNDED_COST * np.abs(chance[:, None])).mean(
-                axis=1
-            ) > BOUNDED_SHARE
-            rugged = (distinct >= MANY_MAXIMA) & bounded
+            rugged = _suggests_lapses(scores, np.where(arrived, found.scores, -np.inf), chance)
             if likelihood.thorough and count >= MANY_PARAMETERS:
                 found = hop(likelihood, score, units, found, np.random.default_rng(0))
         reached = np.hstack([found.scores, best.scores[units]])
@@ -103,6 +98,12 @@ def checked(likelihood: cp.Likelihood, score: cp.Score, points: cp.Floats) -> Su
             points = np.where(failed[:, None], maximise(likelihood, score).points, points)
     at = likelihood.local(points, units, score)
     return Summit(points, at, polished(likelihood, score, points).at.value < at.value + DISTINCT)
+
+
+def _suggests_lapses(at_starts: cp.Floats, at_maxima: cp.Floats, chance: cp.Floats) -> cp.Flags:
+    lowest = chance + (np.fmax(at_maxima.max(axis=1), chance) - chance) / 4
+    bounded = (at_starts > -BOUNDED_COST * np.abs(chance[:, None])).mean(axis=1) > BOUNDED_SHARE
+    return np.asarray(bounded & (count_distinct(at_maxima, lowest) >= MANY_MAXIMA))
 
 
 def _take_starts(
