@@ -46,8 +46,11 @@ def sheet_rows(
         raise InputError(f"Cannot read the workbook {path}: {error}. Save it again.") from None
     others = ", ".join(other for other in shown if other != name)
     reading = (f"The sheet is {name}; --sheet picks one of {others}.",) * bool(others)
-    table = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
-    return table.where(table.notna(), ""), reading
+    width = max(map(len, rows.values()), default=0)
+    cells = [
+        ["" if x is None else x for x in row] + [""] * (width - len(row)) for row in rows.values()
+    ]
+    return pd.DataFrame(cells, list(rows), dtype=object), reading
 
 
 def _filled_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[object]]]:
