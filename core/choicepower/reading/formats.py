@@ -63,7 +63,7 @@ def read_cells(
     elif suffix in (".parquet", ".pq"):
         return _of_frame(str(path), _parquet_cells(path, content))
     else:
-        rows = text_rows(path, content, delimiter)
+        rows = text_rows(path, content, recognises, delimiter)
     table = without_summary(Table(str(path), below_header(path, rows, recognises), reading=reading))
     guarded = suffix in (".xlsx", ".xlsm") or b"'" in content
     return replace(table, cells=_unguarded(table.cells)) if guarded else table

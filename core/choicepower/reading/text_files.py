@@ -10,14 +10,16 @@ import pandas as pd
 
 from choicepower.errors import InputError
 from choicepower.reading import tables
-from choicepower.reading.headers import HEADER_WITHIN
-from choicepower.reading.tables import refuse_if_large
+from choicepower.reading.headers import HEADER_WITHIN, header_row
+from choicepower.reading.tables import Recogniser, refuse_if_large
 
 DELIMITERS = [",", ";", "\t", "|", " "]
 SAMPLED_LINES, SAMPLED_CHARACTERS = 100, 100_000
 
 
-def text_rows(path: Path, content: bytes, delimiter: str | None) -> pd.DataFrame:
+def text_rows(
+    path: Path, content: bytes, recognises: Recogniser | None, delimiter: str | None
+) -> pd.DataFrame:
     """Indexed by their line. A run of spaces counts as one."""
     from bs4.dammit import UnicodeDammit  # Slow to import, and built-in sets do without it.
 
@@ -48,7 +50,7 @@ def text_rows(path: Path, content: bytes, delimiter: str | None) -> pd.DataFrame
         cause = re.sub(r".*error: ", "", str(error)).strip()
         raise InputError(f"Cannot read {path}: {cause}. Check its quotes.") from None
     if delimiter == " ":
-        _require_every_cell(path, rows, lines)
+        _require_every_cell(path, rows, lines, recognises)
     return rows
 
 
@@ -64,7 +66,9 @@ def _single_spaced(line: str) -> str:
     return re.sub(" +", " ", line.strip(" "))
 
 
-def _require_every_cell(path: Path, rows: pd.DataFrame, lines: list[str]) -> None:
+def _require_every_cell(
+    path: Path, rows: pd.DataFrame, lines: list[str], recognises: Recogniser | None
+) -> None:
     """Between spaces an empty cell leaves no trace, and the later ones would move left."""
     counts = (rows != "").sum(axis=1) + [lines[row - 1].split().count('""') for row in rows.index]
     counts = counts[counts > 0]
@@ -72,6 +76,9 @@ def _require_every_cell(path: Path, rows: pd.DataFrame, lines: list[str]) -> Non
         counts = counts[:-1]
     # Titles can be of any length, so the table begins at the first row of the usual one.
     usual = counts[counts > 1].mode().max()
+    if recognises and len(counts):
+        # Most rows may lack the same cell, and then only the header shows it.
+        usual = max(usual, counts[header_row(rows.loc[counts.index[:HEADER_WITHIN]], recognises)])
     if len(short := counts.index[(counts == usual).cummax() & (counts < usual)]):
         raise InputError(
             f"{path}, row {short[0]}: split at spaces, it has fewer cells than the rows above. "

@@ -104,6 +104,12 @@ def test_formats(read, tmp_path):
     assert rows(cp.convert(cp.Data(tmp_path / "set.xlsx", sheet="wave 2"))) == TWO
 
 
+def test_a_cell_that_most_rows_lack_between_spaces_is_refused(read):
+    spaced = "a_x1 a_p1 a_x2 b_x1 rt\n10 0.5 2 4 300\n10 0.5 5 310\n20 0.5 7 320\n30 0.5 9 330"
+    with pytest.raises(cp.InputError, match=r"row 3.*Write NA in each empty cell"):
+        read(spaced, "set.txt")
+
+
 def test_an_empty_cell_between_spaces_is_refused(read):
     aligned = "a_x1 a_p1 a_x2 a_p2 b_x1 b_p1\n   9    1              4    1\n   8  0.5    1  0.5    2    1"
     with pytest.raises(cp.InputError, match=r"row 2.*Write NA in each empty cell"):
