@@ -57,8 +57,8 @@ def undo_sides(draft: TableDraft, swapped: str | None) -> None:
     places = texts(draft.cells["choice"], str.upper)
     if orders is None:
         return
-    if (unknown := codes.isin(MISSING) & ~places.str.lower().isin(MISSING)).any():
-        draft.refuse(unknown, f"{name} is missing, so the choice has no side; fill it in")
+    unknown = codes.isin(MISSING) & ~places.str.lower().isin(MISSING)
+    draft.refuse(unknown, f"{name} is missing, so the choice has no side; fill it in")
 
     def option(both: str) -> str:
         place, _, code = both.partition("\n")
@@ -110,11 +110,11 @@ def _problems_stay_put(draft: TableDraft, codes: "pd.Series[Any]", owned: Collec
     problems show by being the same under each order, or else by coming from a file without one."""
     if "problem" in draft.cells:
         ids = texts(draft.cells["problem"])
-        cells = pd.DataFrame({name: texts(draft.cells[name]) for name in owned}).assign(id=ids)
-        forms = cells.drop_duplicates()["id"].value_counts()
         if (several := codes.groupby(ids).nunique() > 1).any():
+            cells = pd.DataFrame({name: texts(draft.cells[name]) for name in owned}).assign(id=ids)
+            forms = cells.drop_duplicates()["id"].value_counts()
             return bool((forms[several.index[several]] == 1).all())
+        if SIDES in draft.table.join_keys:
+            return False
     joined = {bare_name(name) for name in draft.table.written}
-    if "problem" in draft.cells and SIDES in draft.table.join_keys:
-        return False
     return (SIDES in joined) != any(draft.mapped[name] in joined for name in owned)
