@@ -132,7 +132,7 @@ READING = {
     "map": Flag(Texts, "Our columns from yours: a_x1=win,a_p1=p,b_x1=size*sign.", "OURS=THEIRS"),
     "where": Flag(Texts, "Keep rows: wave=1|2, age>17, id!=@dropped.csv.", "CONDITION"),
     "codes": Flag(Texts, "What a choice's codes mean: 1=A,0=B.", "CODE=LETTER"),
-    "sheet": Flag(str | None, "Of a workbook; by default the first.", "NAME"),
+    "sheet": Flag(str | None, "Of a workbook; by default the first that is not hidden.", "NAME"),
     "header": Flag(Texts, "For files without one.", "NAME,..."),
     "losses": Flag(Literal["magnitudes", "signed"] | None, "What positive losses are."),
     "distinct": Flag(bool, "Take every distinct problem as one set.", default=False),

@@ -22,7 +22,7 @@ def checked_path(path: Path, suffixes: tuple[str, ...]) -> Path:
 
 
 def require_writable(path: Path) -> None:
-    """By trying, since permissions do not show a full disk, or a file that Excel holds open."""
+    """By trying, since permissions do not show a file that Excel holds open."""
     with _naming(path):
         if not path.parent.is_dir():
             raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")

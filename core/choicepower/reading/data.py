@@ -36,7 +36,7 @@ class Data:
         source: A file, several, a folder, a pattern such as `"data/*.csv"`, or a DataFrame.
         map: Our columns from theirs, as `"a_x1=win, a_p1=chance, b_x1=0"` or a mapping.
         where: The rows to keep, as `"condition=1"`, several such texts, or a mapping to values.
-        sheet: Of a workbook; by default the first.
+        sheet: Of a workbook; by default the first that is not hidden.
         codes: The option behind each code of a choice, as `"1=A,0=B"` or a mapping.
         header: The names of the columns of files that have none.
         losses: Whether positive losses are `"magnitudes"`, or `"signed"` and so gains.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 100
 MARKS = {"at bound": "!", "flat": "~", "weak": "?"}
 MEANINGS = {
-    "unseen": "unseen (no answer depends on it)",
+    "unseen": "unseen (it has no effect on the fit)",
     "confounded": "confounded (other parameters can imitate it exactly)",
     "at bound": "at a bound (!)",
     "flat": "on a flat top, where other values fit just as well (~)",
