@@ -3,22 +3,22 @@
 import math
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
+type Floats = NDArray[np.floating[Any]]
 """An array of floating-point numbers."""
 
-Flags: TypeAlias = NDArray[np.bool_]
+type Flags = NDArray[np.bool_]
 """An array of true and false values."""
 
-Indices: TypeAlias = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 """An array of whole numbers, such as row numbers or counts."""
 
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+type Arrays = Mapping[str, NDArray[Any]]
 """Arrays by name, such as the columns of a set or the values of each parameter."""
 
 

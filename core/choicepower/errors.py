@@ -100,8 +100,6 @@ def cause_of(error: BaseException) -> str:
     own = str(Path(__file__).parent), sysconfig.get_path("stdlib"), "<frozen"
     theirs = [x for x in frames if "site-packages" in x.filename or not x.filename.startswith(own)]
     theirs = [x for x in theirs if not x.filename.startswith(own[0])]
-    # Once Dask has imported this backport, it loads the entry points.
-    theirs = [x for x in theirs if "importlib_metadata" not in Path(x.filename).parts]
     # Where it fails within numpy, the call that led there is what its author needs.
     theirs = [x for x in theirs if x.filename == theirs[0].filename]
     place = f" (line {theirs[-1].lineno} of {theirs[-1].filename})" if theirs else ""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -93,7 +93,7 @@ def noise_bounds(largest_outcome: float, exponent: float = 1) -> dict[str, tuple
 
 
 def signed_power(amounts: cp.Floats, exponent: cp.Floats) -> cp.Floats:
-    return cast(cp.Floats, np.sign(amounts) * np.abs(amounts) ** exponent)
+    return np.sign(amounts) * np.abs(amounts) ** exponent
 
 
 def signed_root(values: cp.Floats, exponent: cp.Floats) -> cp.Floats:

@@ -43,6 +43,6 @@ def tally_schema(columns: Sequence[str], options: int = 2) -> pa.DataFrameSchema
     )
 
 
-def _add_up(options: int, rates: pd.DataFrame) -> "pd.Series[bool]":
+def _add_up(options: int, rates: pd.DataFrame) -> pd.Series[bool]:
     excess = rates.sum(axis=1) - 1
     return (excess.abs() if rates.shape[1] == options else excess) <= ROUNDING * options

@@ -22,12 +22,12 @@ def finite_number(*checks: pa.Check, nullable: bool = False) -> pa.Column:
 
 
 def row_check(
-    columns: Sequence[str], passes: Callable[[pd.DataFrame], "pd.Series[bool]"], error: str
+    columns: Sequence[str], passes: Callable[[pd.DataFrame], pd.Series[bool]], error: str
 ) -> pa.Check:
     """A check across some cells of a row. It is skipped if a column is missing altogether."""
     names = list(columns)
 
-    def check(table: pd.DataFrame) -> "pd.Series[bool] | bool":
+    def check(table: pd.DataFrame) -> pd.Series[bool] | bool:
         return passes(table[names]) if set(names) <= set(table.columns) else True
 
     return pa.Check(check, error=error, ignore_na=False, statistics={"columns": names})

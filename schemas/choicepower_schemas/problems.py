@@ -59,10 +59,10 @@ def gamble_schema(branches: Mapping[str, int]) -> pa.DataFrameSchema:
     return pa.DataFrameSchema(columns, checks=checks)
 
 
-def _both_or_neither(pair: pd.DataFrame) -> "pd.Series[bool]":
+def _both_or_neither(pair: pd.DataFrame) -> pd.Series[bool]:
     return pd.Series(np.isnan(pair.to_numpy(float)).sum(axis=1) != 1, pair.index)
 
 
-def _sum_to_one(chances: pd.DataFrame) -> "pd.Series[bool]":
+def _sum_to_one(chances: pd.DataFrame) -> pd.Series[bool]:
     sums = np.nansum(chances.to_numpy(float), axis=1)
     return pd.Series(np.abs(sums - 1) <= SUM_TOLERANCE, chances.index)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, NonNegativeInt, ValidationError
@@ -21,7 +21,7 @@ from choicepower.registry.discovery import installed
 from choicepower.registry.options import options_of
 
 VERSION = 2
-Trial: TypeAlias = tuple[NonNegativeInt, str | float | None]
+type Trial = tuple[NonNegativeInt, str | float | None]
 
 
 class Arguments(BaseModel):

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import cloudpickle
 import hypothesis
@@ -24,9 +24,7 @@ from choicepower.limits import checked_seed, optional_integer
 from choicepower.output import text
 from choicepower.output.result import Printed, plain
 
-Case = TypeVar("Case")
-
-Check = Callable[[Case], None]
+type Check[Case] = Callable[[Case], None]
 
 MOST_CALLS = 150
 """Spent on making one failing example smaller."""
@@ -137,7 +135,7 @@ def checked_examples(settings: Checking, usual: int) -> int:
     return optional_integer("examples", settings.examples, 1, 100_000) or usual
 
 
-def run_checks(
+def run_checks[Case](
     subject: str,
     basics: Sequence[Check[Case]],
     others: Sequence[Check[Case]],
@@ -194,7 +192,7 @@ def run_checks(
     return Checked(subject, not failures, seed, outcomes)
 
 
-def _explore(
+def _explore[Case](
     test: Callable[[Case], None], cases: SearchStrategy[Case], examples: int, seed: int
 ) -> None:
     settings = hypothesis.settings(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option
 
@@ -17,7 +17,7 @@ from choicepower.cli.output import require_distinct
 from choicepower.data.source import Data, named_values
 from choicepower.settings.declaration import Setting, declared, summary
 
-Command: TypeAlias = Callable[..., None]
+type Command = Callable[..., None]
 Texts = list[str]
 
 

@@ -1,5 +1,7 @@
 """Printing a result, and saving its files without overwriting an input."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from choicepower.output.result import Printed
 
 
-def show(result: "Printed", as_json: bool) -> None:
+def show(result: Printed, as_json: bool) -> None:
     if as_json:
         sys.stdout.writelines(result._json_parts())
         sys.stdout.write("\n")
@@ -35,7 +37,7 @@ def display(content: RenderableType, plain: bool = False) -> None:
 
 
 @contextmanager
-def shown_after(result: "Printed", as_json: bool) -> Iterator[None]:
+def shown_after(result: Printed, as_json: bool) -> Iterator[None]:
     """Files come first, since a reader such as `head` may end the command while it prints. The
     result is printed even if one of them fails."""
     try:
@@ -46,9 +48,7 @@ def shown_after(result: "Printed", as_json: bool) -> Iterator[None]:
     show(result, as_json)
 
 
-def deliver(
-    result: "Printed", as_json: bool, *files: tuple[Path | None, Callable[[], Any]]
-) -> None:
+def deliver(result: Printed, as_json: bool, *files: tuple[Path | None, Callable[[], Any]]) -> None:
     """Each file is a path, if one was given, and what makes its table or figure."""
     with shown_after(result, as_json):
         for path, make in files:

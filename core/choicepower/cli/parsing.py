@@ -60,7 +60,7 @@ def number(flag: str, written: str) -> float:
     top, slash, bottom = written.partition("/")
     try:
         return float(top) / float(bottom if slash else 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise InputError(f"{flag} takes a number, not {written!r}.") from None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from string import ascii_lowercase
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,7 @@ class HasChoices(Protocol):
     def to_frame(self) -> pd.DataFrame: ...
 
 
-ChoiceSource: TypeAlias = DataSource | HasChoices
+type ChoiceSource = DataSource | HasChoices
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Choices:
     def totals(self, response: Response) -> Floats:
         """Each row's summed statistics."""
         if self.numbers is None:
-            return self.chosen @ response.option_statistics
+            return np.asarray(self.chosen @ response.option_statistics)
         return response.statistics(self.numbers) * self.chosen
 
     def chance_log_likelihood(self, rows: Indices | slice) -> float:

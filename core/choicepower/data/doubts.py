@@ -82,7 +82,7 @@ def require_distinct_trials(draft: TableDraft) -> None:
     )
 
 
-def _all_missing(draft: TableDraft, ours: Sequence[str]) -> "pd.Series[bool]":
+def _all_missing(draft: TableDraft, ours: Sequence[str]) -> pd.Series[bool]:
     rows = draft.table.cells.index
     for name in ours:
         rows = rows[texts(draft.cells[name][rows], str.lower).isin(MISSING)]

@@ -54,7 +54,7 @@ class TableDraft:
         names = dict.fromkeys(map(bare_name, self.table.cells.columns))
         return [name for name in names if name and name not in self._used | self._ignored]
 
-    def theirs(self, name: str) -> "pd.Series[Any]":
+    def theirs(self, name: str) -> pd.Series[Any]:
         return column_of(self.table, name)
 
     def take(self, ours: str, theirs: str) -> None:
@@ -67,7 +67,7 @@ class TableDraft:
     def use(self, *theirs: str) -> None:
         self._used.update(map(bare_name, theirs))
 
-    def put(self, ours: str, cells: "pd.Series[Any]", how: str | None) -> None:
+    def put(self, ours: str, cells: pd.Series[Any], how: str | None) -> None:
         self.cells[ours] = cells
         self.mapped.setdefault(ours, None)
         self._hows |= {ours: how} if how else {}
@@ -85,7 +85,7 @@ class TableDraft:
         else:
             values = math.prod(self._factor(ours, x.strip()) for x in term.split("*"))
             cells, self.mapped[ours] = self.cells.get(ours), None
-            self.derive(ours, np.round(values, 12) + 0, term)
+            self.derive(ours, np.asarray(np.round(values, 12) + 0), term)
             self.cells[ours] = self._parsed[ours].where(self._parsed[ours].notna(), cells)
 
     def _factor(self, ours: str, factor: str) -> Any:
@@ -162,7 +162,8 @@ class TableDraft:
             if (given.nunique() > 1).any():
                 self.ask(f"One problem's rows have different values of {name}. Add a column trial.")
             self.cells[name] = given.transform("first")
-        refuse_if_large(self.table.source, problem.max() + 1, len(order) * (branch.max() + 1) * 2)
+        width = len(order) * (int(branch.max()) + 1) * 2
+        refuse_if_large(self.table.source, int(problem.max()) + 1, width)
         sources = {field: self.theirs(name).to_numpy(object) for field, name in columns.items()}
         self.use(option, "branch", *columns.values())
         self.keep(np.unique(problem, return_index=True)[1])
@@ -212,7 +213,7 @@ class TableDraft:
     def ask(self, question: str) -> None:
         self.questions.append(question)
 
-    def refuse(self, rows: "pd.Series[bool]", reason: str) -> None:
+    def refuse(self, rows: pd.Series[bool], reason: str) -> None:
         raise_faults(self.table, [Fault(row, (), reason) for row in rows.index[rows]])
 
     def finished(self) -> Table:

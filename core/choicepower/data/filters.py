@@ -60,7 +60,7 @@ def filtered(table: Table, wanted: Sequence[Condition]) -> Table:
     return fewer.noting(f"{kept.sum():,} of {len(kept):,} rows have {written}.")
 
 
-def column_of(table: Table, name: str) -> "pd.Series[Any]":
+def column_of(table: Table, name: str) -> pd.Series[Any]:
     """In any case and with any marks, which count only where the name has them."""
     names, bare = table.cells.columns.tolist(), bare_name(name)
     exact = name in names and name != bare
@@ -96,7 +96,7 @@ def _listed_in(path: Path, column: str) -> list[str]:
     return [value for value in listed if value]
 
 
-def _require_matches(table: Table, condition: Condition, codes: "pd.Series[str]") -> None:
+def _require_matches(table: Table, condition: Condition, codes: pd.Series[str]) -> None:
     """A mistyped value would otherwise keep someone who was to be dropped."""
     present = set(codes)
     if not (absent := [x for x in condition.values if as_code(x) not in present]):

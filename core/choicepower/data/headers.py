@@ -89,5 +89,5 @@ def _has_row_names(body: pd.DataFrame, beyond: Any) -> bool:
     return bool(len(body) > 1 and beyond.all() and body.iloc[:, 0].is_unique)
 
 
-def _filled(cells: "pd.Series[Any]") -> Any:
+def _filled(cells: pd.Series[Any]) -> Any:
     return np.array([cell != "" and not str(cell).isspace() for cell in cells.tolist()], bool)

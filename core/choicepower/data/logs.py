@@ -66,7 +66,7 @@ class Log:
             # The fault's description names the problem.
             who = f"participant {names[self.sequence[row], 0][:40]!r}"
             who = who if "participant" in self.labels else "this sequence"
-            yield Fault(self.table.cells.index[row], (column,), f"{who} {reason}")
+            yield Fault(self.table.cells.index[int(row)], (column,), f"{who} {reason}")
 
 
 def read_log(table: Table, unsampled: float = 0.0) -> Log:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -38,9 +38,9 @@ class HasProblems(Protocol):
     def as_problems(self) -> Problems: ...
 
 
-DataSource: TypeAlias = TableSource | Sequence[File] | Data
+type DataSource = TableSource | Sequence[File] | Data
 
-SetSource: TypeAlias = DataSource | DecisionSet | type[DecisionSet] | Problems | HasProblems
+type SetSource = DataSource | DecisionSet | type[DecisionSet] | Problems | HasProblems
 
 
 def resolve_problems(source: SetSource, kind: KindSource | None = "gambles") -> Problems:
@@ -178,7 +178,7 @@ def _holds_answers(table: Table) -> bool:
     return "participant" in table.cells or table.located()["file"].nunique() > 1
 
 
-def _ids(table: Table) -> "pd.Series[str]":
+def _ids(table: Table) -> pd.Series[str]:
     if "problem" not in table.cells:
         return pd.Series(list(map(str, range(1, len(table.cells) + 1))), table.cells.index, object)
     return filled_texts(table, "problem", "the id is missing; give the problem one")

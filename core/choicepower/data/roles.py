@@ -189,5 +189,5 @@ def _what_a_is(draft: TableDraft) -> str:
     return f" Option A is {first}." * bool(first)
 
 
-def _codes(cells: "pd.Series[Any]") -> set[str]:
+def _codes(cells: pd.Series[Any]) -> set[str]:
     return set(texts(cells, as_code).unique()) - MISSING

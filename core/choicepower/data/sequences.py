@@ -66,7 +66,7 @@ def as_log(draft: TableDraft, codes: Mapping[Any, str]) -> None:
     roles.decode(draft, [role for role in ("option", "choice") if role in draft.mapped], codes)
 
 
-def _placeholder(draft: TableDraft, options: "pd.Series[str]") -> str:
+def _placeholder(draft: TableDraft, options: pd.Series[str]) -> str:
     """A code, such as -1, that is no option and stands on all rows but one of each sequence."""
     choices = texts(draft.cells["choice"], as_code)
     code = str(choices.mode()[0])
@@ -74,9 +74,7 @@ def _placeholder(draft: TableDraft, options: "pd.Series[str]") -> str:
     return code if code not in {*MISSING, *options.unique()} and others.max() == 1 else ""
 
 
-def _move_choices(
-    draft: TableDraft, own_rows: "pd.Series[bool]", choices: "pd.Series[Any]"
-) -> None:
+def _move_choices(draft: TableDraft, own_rows: pd.Series[bool], choices: pd.Series[Any]) -> None:
     """From rows that hold only the final choice to their sequences' samples."""
     if not own_rows.any():
         return

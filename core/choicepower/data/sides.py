@@ -102,7 +102,7 @@ def _is_orders(codes: Iterable[str]) -> bool:
     return len(orders) == 1 and len(order := orders.pop()) > 1 and ascii_uppercase.startswith(order)
 
 
-def _problems_stay_put(draft: TableDraft, codes: "pd.Series[Any]", owned: Collection[str]) -> bool:
+def _problems_stay_put(draft: TableDraft, codes: pd.Series[Any], owned: Collection[str]) -> bool:
     """`shuffle` moves the options' columns too, and there is then nothing to undo. The original
     problems show by being the same under each order, or else by coming from a file without one."""
     if "problem" in draft.cells:

@@ -8,14 +8,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 from choicepower.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     import pandas as pd
 
-File: TypeAlias = str | os.PathLike[str]
+type File = str | os.PathLike[str]
 
 MAX_FILES = 20_000
 NOT_DATA = re.compile(r"[.~].*|.*\.lock|desktop\.ini|thumbs\.db|icon\r", re.IGNORECASE)
@@ -44,9 +44,9 @@ class Rest:
     of: str
 
 
-ColumnMap: TypeAlias = str | Sequence[str] | Mapping[str, str | float | Rest]
-Conditions: TypeAlias = str | Sequence[str] | Mapping[str, object]
-Codes: TypeAlias = str | Sequence[str] | Mapping[Any, str]
+type ColumnMap = str | Sequence[str] | Mapping[str, str | float | Rest]
+type Conditions = str | Sequence[str] | Mapping[str, object]
+type Codes = str | Sequence[str] | Mapping[Any, str]
 
 
 @dataclass(frozen=True, eq=False)

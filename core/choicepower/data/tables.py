@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from choicepower.errors import InputError
 
-TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+type TableSource = str | os.PathLike[str] | pd.DataFrame
 
-Recogniser: TypeAlias = Callable[[str], bool]
+type Recogniser = Callable[[str], bool]
 
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 2_000_000
@@ -46,7 +46,7 @@ class Table:
     written: Mapping[str, str] = field(default_factory=dict)
     """What the user's file calls a column, where that differs."""
     join_keys: tuple[str, ...] = ()
-    parsed: Mapping[str, "pd.Series[float]"] = field(default_factory=dict)
+    parsed: Mapping[str, pd.Series[float]] = field(default_factory=dict)
     unreadable: Sequence[Fault] = ()
     """The cells of the parsed columns that are no numbers."""
     reading: tuple[str, ...] = ()
@@ -59,7 +59,7 @@ class Table:
             return self.places.loc[self.cells.index]
         return pd.DataFrame({"file": "", "row": self.cells.index}, self.cells.index)
 
-    def noting(self, sentence: str) -> "Table":
+    def noting(self, sentence: str) -> Table:
         return replace(self, reading=(*self.reading, sentence))
 
 
@@ -71,7 +71,7 @@ def without_repeats(source: str, cells: pd.DataFrame, matters: Recogniser) -> pd
     return cells.loc[:, ~repeats]
 
 
-def the_one(source: str, name: str, namesakes: pd.DataFrame) -> "pd.Series[Any]":
+def the_one(source: str, name: str, namesakes: pd.DataFrame) -> pd.Series[Any]:
     first, *others = (column for _, column in namesakes.items())
     if not all(texts(first).equals(texts(other)) for other in others):
         raise InputError(f"{source} has two different columns {name}. Remove one.")
@@ -89,7 +89,7 @@ def cell_text(cell: Any) -> str:
     return "" if pd.isna(cell) is True else str(cell).strip()
 
 
-def distinct_cells(cells: "pd.Series[Any]") -> tuple[Any, list[Any]]:
+def distinct_cells(cells: pd.Series[Any]) -> tuple[Any, list[Any]]:
     """Each cell's place among the distinct ones."""
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         # Flags and lists become text: True would count as 1, and a list cannot be hashed.
@@ -99,7 +99,7 @@ def distinct_cells(cells: "pd.Series[Any]") -> tuple[Any, list[Any]]:
     return codes, distinct.tolist()
 
 
-def texts(cells: "pd.Series[Any]", change: Callable[[str], str] = str) -> "pd.Series[str]":
+def texts(cells: pd.Series[Any], change: Callable[[str], str] = str) -> pd.Series[str]:
     codes, distinct = distinct_cells(cells)
     found = np.array([change(cell_text(cell)) for cell in distinct], object)
     return pd.Series(found[codes], cells.index, dtype=object)

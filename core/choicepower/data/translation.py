@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from choicepower.interfaces.problems import KindSource, ProblemKind
 from choicepower.registry.discovery import installed
 from choicepower_schemas.samples import LOG_HEADER
 
-Wanted: TypeAlias = Literal["problems", "choices", "numbers", "anything"]
+type Wanted = Literal["problems", "choices", "numbers", "anything"]
 
 ROLES = (*roles.NAMES, "people", "n", "probability", sides.SIDES)
 OR_SAMPLE = " (to screen, simulate or recover from described problems, add --samples K)"

@@ -61,7 +61,7 @@ def validated_numbers(table: Table, schema: pa.DataFrameSchema) -> pd.DataFrame:
     return numbers
 
 
-def filled_texts(table: Table, column: str, reason: str = IS_MISSING) -> "pd.Series[str]":
+def filled_texts(table: Table, column: str, reason: str = IS_MISSING) -> pd.Series[str]:
     found = texts(table.cells.loc[:, [column]].iloc[:, 0])
     require_values(table, found, column)
     raise_faults(table, [Fault(row, (column,), reason) for row in found.index[found == ""]])
@@ -78,7 +78,7 @@ def option_numbers(table: Table, column: str, schema: pa.DataFrameSchema) -> Ind
     return np.array([ascii_lowercase.index(text) if text else -1 for text in lower])[codes]
 
 
-def require_values(table: Table, cells: "pd.Series[Any]", column: str) -> None:
+def require_values(table: Table, cells: pd.Series[Any], column: str) -> None:
     """A spreadsheet's error must pass neither for a label nor for a missed answer."""
     codes, distinct = distinct_cells(cells)
     reasons = [spreadsheet_error(x.strip()) if isinstance(x, str) else None for x in distinct]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from choicepower.data import SetAndModel
 from choicepower.settings import DEFAULT_MODEL, Deltas, Modelling, Rival, Seed, Weights
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from choicepower.interfaces.problems import KindSource
 
 
-Filter: TypeAlias = "str | Callable[[pd.DataFrame], Any] | None"
+type Filter = str | Callable[[pd.DataFrame], Any] | None
 
 
 class Selecting(Weights):

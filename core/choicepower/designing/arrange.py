@@ -198,7 +198,7 @@ def balanced_blocks(evidence: PriorEvidence, problems: Problems, count: int) -> 
         row, here = tried[step], block[tried[step]]
         there = (here + rng.integers(1, count)) % count
         partners = rng.permutation(np.flatnonzero(block == there))[:MOST_TRIED]
-        moving, others = precision.total(own([row])), own(partners)
+        moving, others = precision.total(own([int(row)])), own(partners)
         traded = np.repeat(figures, len(partners), -1)
         gained = bits[..., partners] - bits[..., [row]]
         sides = [
@@ -210,7 +210,7 @@ def balanced_blocks(evidence: PriorEvidence, problems: Problems, count: int) -> 
         traded[there, 1:] -= gained
         losses = _unevenness(np.concatenate([figures, traded], axis=-1), evidence.weights)
         if (best := losses.argmin() - 1) >= 0:
-            change = precision.total(own([partners[best]])) - moving
+            change = precision.total(own([int(partners[best])])) - moving
             totals[here], totals[there] = totals[here] + change, totals[there] - change
             block[row], block[partners[best]], figures = there, here, traded[..., [best]]
     return block

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from choicepower.errors import PluginError
 from choicepower.interfaces.criterion import Criterion
 from choicepower.interfaces.problems import Problems
 
-Tables: TypeAlias = list[Floats]
+type Tables = list[Floats]
 """Features or totals, one for each component."""
 
 MOST_CELLS = 128_000_000

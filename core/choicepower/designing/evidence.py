@@ -64,7 +64,7 @@ class PriorEvidence:
         return stream(self.setup.seed, "evidence", self.round)
 
     @cached_property
-    def rivals(self) -> list["PriorEvidence"]:
+    def rivals(self) -> list[PriorEvidence]:
         return [replace(self, setup=setup, rival_setups=()) for setup in self.rival_setups]
 
     @cached_property
@@ -78,7 +78,7 @@ class PriorEvidence:
         of_models = 2 * self.response.channels * (len(self.rivals) + 1) if self.rivals else 0
         return max(rank * len(self.names), of_models)
 
-    def weighing_only(self, name: str) -> "PriorEvidence":
+    def weighing_only(self, name: str) -> PriorEvidence:
         return replace(self, given_weights={each: float(each == name) for each in self.names})
 
     def information(self, problems: Problems) -> Floats:

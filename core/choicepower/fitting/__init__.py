@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from choicepower.settings import DEFAULT_MODEL, Cores, Priors, Seed
 from choicepower.settings.declaration import Settings
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from choicepower.interfaces.model import ModelSource
 
 
-Bounds: TypeAlias = Mapping[str, tuple[float, float] | str]
+type Bounds = Mapping[str, tuple[float, float] | str]
 DEFAULT_LEVEL = 0.9
 """A convention of this project, which every result prints. `level` changes it."""
 

@@ -33,7 +33,7 @@ class Block:
     def weighted(self, weights: Floats) -> Self:
         return replace(self, totals=self.totals * weights[..., None], counts=self.counts * weights)
 
-    def repeated(self, copies: int) -> "Block":
+    def repeated(self, copies: int) -> Block:
         totals, counts = (x.repeat(copies, 0) for x in (self.totals, self.counts))
         return Block(self.units.repeat(copies), self.problems, totals, counts)
 

@@ -122,7 +122,7 @@ def fit(settings: FitSettings) -> Fit:
             return result
         richer = fitter.fitted(form.setup, estimator, settings.bounds)
         chance = data.chance_log_likelihood(slice(None))
-        design_effect = richer.found.design_effects(form.places).mean()
+        design_effect = float(richer.found.design_effects(form.places).mean())
         if not (found := form.shortcomings(own.support, richer.support, chance, design_effect)):
             return result
         notes = (f"The log-likelihood {found}. {form.advice}", *result.notes)

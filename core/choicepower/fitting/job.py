@@ -182,6 +182,7 @@ class FitJob:
         self, parts: Sequence[BlockLikelihood], points: Floats, score: Score, workers: Workers
     ) -> Jackknife:
         """A member is one person within one unit."""
+        assert self.person is not None
         pairs, member = np.unique(np.c_[self.unit, self.person], axis=0, return_inverse=True)
         members = replace(self, unit=member)._parts(self.task_size, workers)
         tasks = [
@@ -205,7 +206,7 @@ class FitJob:
     def _parts(self, batch: int | None, workers: Workers) -> list[BlockLikelihood]:
         spaces, parts = self._spaces(batch), []
         identities = np.array(list(map(id, spaces)))
-        for first in np.sort(np.unique(identities, return_index=True)[1]):
+        for first in np.sort(np.unique(identities, return_index=True)[1]).tolist():
             rows = (identities == identities[first])[self.unit]
             units, unit = np.unique(self.unit[rows], return_inverse=True)
             blocks = into_blocks(

@@ -243,7 +243,8 @@ class BlockLikelihood:
 
 def in_unit_order(parts: Sequence[BlockLikelihood], tables: Iterable[Floats]) -> Floats:
     """One table for each part, joined with a row for each unit of the whole job."""
-    return np.concatenate(list(tables))[np.argsort(np.concatenate([x.numbers for x in parts]))]
+    order = np.argsort(np.concatenate([x.numbers for x in parts]))
+    return np.asarray(np.concatenate(list(tables))[order])
 
 
 def _score(score: Score, tile: Tile, natural: Floats, totals: Floats, counts: Floats) -> Floats:

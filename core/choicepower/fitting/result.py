@@ -93,7 +93,7 @@ class Fit(Result):
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
     settings: RecordedSettings
-    richer: "Fit | None"
+    richer: Fit | None
     _estimated: FlaggedEstimates
     _model: Model
     _draws: Callable[[], pd.DataFrame]

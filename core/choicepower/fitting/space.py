@@ -31,7 +31,7 @@ class ParameterSpace:
         held = {name: np.asarray(value, values.dtype) for name, value in self.fixed.items()}
         return held | {name: values[..., k] for k, name in enumerate(self.box.ranges)}
 
-    def within(self, nested: Nested) -> "ParameterSpace":
+    def within(self, nested: Nested) -> ParameterSpace:
         """The space of a special case, with the same bounds and fixed values."""
         names = {each.name for each in nested.model.parameters}
         ranges = {name: each for name, each in self.box.ranges.items() if name in names}
@@ -121,7 +121,7 @@ def _checked_bounds(parameter: Parameter, written: Any) -> tuple[float, float]:
     name, (least, most) = parameter.name, parameter.domain
     try:
         low, high = map(float, written.split(":") if isinstance(written, str) else written)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The bounds of {name} are LOW:HIGH, not {written!r}.") from None
     if not (least <= low < high <= most and math.isfinite(high - low)):
         raise InputError(

@@ -76,7 +76,8 @@ class UnitFits:
 
     @property
     def support(self) -> Support:
-        return Support(-self.goodness.deviance.sum() / 2, int(self.goodness.parameters.sum()))
+        deviance, parameters = self.goodness.deviance.sum(), self.goodness.parameters.sum()
+        return Support(-float(deviance) / 2, int(parameters))
 
     @property
     def method(self) -> Method:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -156,7 +156,7 @@ class Evidence(Protocol):
         """The source of any random numbers that the criterion needs."""
 
     @property
-    def rivals(self) -> Sequence["Evidence"]:
+    def rivals(self) -> Sequence[Evidence]:
         """The other models that the set should tell from this one."""
 
     def information(self, problems: Problems) -> Floats:
@@ -227,4 +227,4 @@ class Criterion(ABC):
         return -loss + 0 if self.higher_is_better else loss
 
 
-CriterionSource: TypeAlias = str | Criterion | type[Criterion] | None
+type CriterionSource = str | Criterion | type[Criterion] | None

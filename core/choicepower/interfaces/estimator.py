@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Protocol, Self, TypeAlias
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -234,4 +234,4 @@ class Estimator(ABC):
         return np.moveaxis(box.values((centres + factors * (ends - centres)).clip(0, 1)), 0, -1)
 
 
-EstimatorSource: TypeAlias = str | Estimator | type[Estimator]
+type EstimatorSource = str | Estimator | type[Estimator]

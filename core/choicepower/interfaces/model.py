@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -69,8 +69,8 @@ class Comparisons:
 
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     ratios: Sequence[tuple[str, str]] = ()
-    baseline: "Model | None" = None
-    richer: "Model | None" = None
+    baseline: Model | None = None
+    richer: Model | None = None
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Nested:
         'unbiased'
     """
 
-    model: "Model"
+    model: Model
     values: Mapping[str, float | str]
 
 
@@ -188,7 +188,7 @@ class Model(ABC):
         Otherwise the slow, global search is made only for people whose fits show many."""
         return False
 
-    def for_options(self, count: int) -> "Model":
+    def for_options(self, count: int) -> Model:
         """Optional: the form that chooses among `count` options."""
         return self
 
@@ -218,4 +218,4 @@ class Model(ABC):
         raise InputError(f"{self.name} has no noise to draw, so runs does not apply. Leave it out.")
 
 
-ModelSource: TypeAlias = str | Model | type[Model]
+type ModelSource = str | Model | type[Model]

@@ -7,7 +7,7 @@ random draws alike.
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Protocol, Self, TypeAlias, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import pandas as pd
 
@@ -121,7 +121,7 @@ class JointPrior(Prior):
     def draw(self, unit: Floats) -> Arrays:
         """Each parameter's value for each row of `unit`: uniform numbers, (rows, dimensions)."""
 
-    def smoothed(self) -> "JointPrior":
+    def smoothed(self) -> JointPrior:
         """A continuous version, if this prior is a finite sample that stands for a population."""
         return self
 
@@ -139,8 +139,8 @@ class Distribution(Protocol):
     def ppf(self, q: Any, /) -> Any: ...
 
 
-MarginalSource: TypeAlias = float | Sequence[float] | str | Distribution | MarginalPrior
+type MarginalSource = float | Sequence[float] | str | Distribution | MarginalPrior
 
-JointSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | JointPrior | StandsForAPrior
+type JointSource = str | os.PathLike[str] | pd.DataFrame | JointPrior | StandsForAPrior
 
-PriorSource: TypeAlias = Mapping[str, MarginalSource] | JointSource | Sequence["PriorSource"] | None
+type PriorSource = Mapping[str, MarginalSource] | JointSource | Sequence[PriorSource] | None

@@ -1,9 +1,11 @@
 """Decision problems, the kinds that give them meaning, and named sets of them."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -113,7 +115,7 @@ class ProblemKind(ABC):
         """Optional: the samples behind these `arrays`, for a kind that keeps their order."""
         raise InputError(f"Problems of the kind {self.name} do not keep what was sampled.")
 
-    def strategy(self, options: int) -> "SearchStrategy[Arrays]":
+    def strategy(self, options: int) -> SearchStrategy[Arrays]:
         """Optional: a hypothesis strategy for a few varied problems with this many `options`, edge
         cases too, on which to check a model."""
         raise InputError(f"The kind {self.name} makes no examples. Give a set with --problems.")
@@ -140,7 +142,7 @@ class ProblemKind(ABC):
         return np.ones(len(samples.options), bool)
 
 
-KindSource: TypeAlias = str | ProblemKind | type[ProblemKind]
+type KindSource = str | ProblemKind | type[ProblemKind]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

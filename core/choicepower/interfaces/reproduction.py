@@ -1,5 +1,7 @@
 """Reproductions of papers."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,7 +40,7 @@ class Findings:
 
     tables: Mapping[str, pd.DataFrame]
     curves: Mapping[str, pd.DataFrame]
-    figures: Mapping[str, Callable[[], "Figure"]]
+    figures: Mapping[str, Callable[[], Figure]]
     notes: tuple[str, ...]
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -83,6 +83,6 @@ class Sampler(ABC):
         return None
 
 
-SampleSizes: TypeAlias = int | str | Iterable[int] | Distribution | None
+type SampleSizes = int | str | Iterable[int] | Distribution | None
 
-SamplerSource: TypeAlias = str | Sampler | type[Sampler] | None
+type SamplerSource = str | Sampler | type[Sampler] | None

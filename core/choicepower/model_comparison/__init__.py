@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 from choicepower.fitting import Estimation, Units
 from choicepower.settings import Cohort, Cores, Floor, LongRun, Rivals, Scale, Seed
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from choicepower.data.problems import SetSource
 
 
-FittedRivals: TypeAlias = "Rivals"
+type FittedRivals = Rivals
 
 
 class DistinguishSettings(Scale, Cohort, Floor, Seed, Cores, LongRun, kw_only=False):

@@ -106,7 +106,7 @@ def expected_divergences(
         predictors = ([Predictor.of(x.model, met.problems, own) for x in setups] for own in chunks)
         tasks = [partial(_on_chunk, each, people, setups[0].floor) for each in predictors]
         found.append(met.by_origin(np.concatenate(list(workers.run("Divergence", tasks)), axis=-1)))
-    return np.maximum(found, 0) / math.log(2)
+    return np.asarray(np.maximum(found, 0) / math.log(2))
 
 
 def _on_chunk(predictors: Sequence[Predictor], people: Sequence[Arrays], floor: float) -> Floats:
@@ -157,7 +157,7 @@ def pair_figures(
             tables |= _mean_with_error("closest", np.array([each.closest for each in recoveries]))
             tables |= _mean_with_error("chosen", won)
             tables["inversion"] = tables["chosen"] / tables["chosen"].sum(axis=0)
-        accuracy = np.diagonal(tables["chosen"]).mean()
+        accuracy = float(np.diagonal(tables["chosen"]).mean())
         error = float(np.linalg.norm(np.diagonal(tables["chosen_error"]))) / len(labels)
     pairs = {
         true: immutabledict(

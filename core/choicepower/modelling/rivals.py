@@ -50,7 +50,7 @@ def named_setups(
 
 
 def rival_setups(
-    main: Setup, others: "Rival | Sequence[Rival]", settings: Settings, inherit: bool = True
+    main: Setup, others: Rival | Sequence[Rival], settings: Settings, inherit: bool = True
 ) -> list[Setup]:
     """With `inherit`, each keeps the priors and values given for parameters of the same name."""
     stated = {k: x for k, x in main.true.priors.items() if k in main.given or k not in main.free}

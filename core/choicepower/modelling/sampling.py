@@ -70,7 +70,7 @@ def _sizes(samples: Any) -> tuple[Floats, str]:
         if isinstance(samples, bool) or not isinstance(listed, Real | Iterable):
             raise TypeError
         drawn = np.array(list(listed) if isinstance(listed, Iterable) else [listed], float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"Cannot read {samples!r} as samples. Write draws per option as 5, as a range 3:12, "
             "as a list 3,5,10, or as a scipy.stats distribution such as poisson(8)."

@@ -83,7 +83,7 @@ class Setup:
         free = self.free
         return {name: self.true.support(name)[0] for name in self.parameters if name not in free}
 
-    def holding(self, values: Mapping[str, float]) -> "Setup":
+    def holding(self, values: Mapping[str, float]) -> Setup:
         """With these parameters fixed under both priors."""
         numbers = {name: checked_number(f"The value of {name}", x) for name, x in values.items()}
         held = Population({}).updated(numbers, self.model.parameters).priors
@@ -93,11 +93,11 @@ class Setup:
             alternative=Population({**self.alternative.priors, **held}),
         )
 
-    def having_read(self, *sets: Problems) -> "Setup":
+    def having_read(self, *sets: Problems) -> Setup:
         lines = [f"Read {each.name}. {' '.join(each.reading)}" for each in sets if each.reading]
         return replace(self, reading=tuple(dict.fromkeys(lines)) or self.reading)
 
-    def suited_to(self, problems: Problems) -> "Setup":
+    def suited_to(self, problems: Problems) -> Setup:
         count = problems.kind.option_count(problems.arrays)
         model = self.model.for_options(count)
         if model.response.is_choice and (own := len(model.response.option_statistics)) != count:

@@ -120,7 +120,7 @@ def _on_chunk(predictor: Predictor, weights: Floats, draws: Arrays, steps: Array
 
 def _summed(left: Floats, right: Floats) -> Floats:
     shape = (*left.shape[:2], -1)
-    return left.reshape(shape) @ right.reshape(shape).mT
+    return np.asarray(left.reshape(shape) @ right.reshape(shape).mT)
 
 
 @dataclass(frozen=True)

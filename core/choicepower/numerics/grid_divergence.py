@@ -35,7 +35,7 @@ class Axis:
     redraw: Floats
     same_priors: bool = True
 
-    def collapsed(self) -> "Axis":
+    def collapsed(self) -> Axis:
         return Axis(self.nodes[:1], np.ones(1), np.ones((1, 1)))
 
 

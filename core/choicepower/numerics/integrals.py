@@ -30,7 +30,7 @@ class Integrals(NamedTuple):
     floored: Floats
 
     @staticmethod
-    def mean_of(parts: Iterable["Integrals"]) -> "Integrals":
+    def mean_of(parts: Iterable[Integrals]) -> Integrals:
         return Integrals(*(np.mean(figure, axis=0) for figure in zip(*parts, strict=True)))
 
 

@@ -98,7 +98,7 @@ class Predictor:
     def _naming_the_model(self) -> Iterator[None]:
         try:
             yield
-        except (ChoicePowerError, MemoryError):
+        except ChoicePowerError, MemoryError:
             raise
         except Exception as error:
             raise PluginError(f"The model {self.model.name} failed: {cause_of(error)}") from error

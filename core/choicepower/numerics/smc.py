@@ -152,7 +152,7 @@ class SequentialMonteCarlo:
                 first, second = (start.logits[:, rng.permutation(self.chains)] for _ in range(2))
                 # Differential evolution, with scales from 0.08 to 1 so that some suit any width.
                 proposed = current + np.exp(rng.uniform(-2.5, 0, each)) * (first - second)
-                log_ratio = np.zeros(current.shape[:2])
+                log_ratio: Floats = np.zeros(current.shape[:2])
             else:
                 stretch = np.sqrt(T_FREEDOM / rng.chisquare(T_FREEDOM, each))
                 normal = rng.standard_normal(current.shape)

@@ -1,9 +1,11 @@
 """What all plots share. matplotlib is slow to import, so that happens on the first plot."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +18,9 @@ if TYPE_CHECKING:
     import matplotlib.axes
     import matplotlib.figure
 
-Figure: TypeAlias = "matplotlib.figure.Figure"
-Axes: TypeAlias = "matplotlib.axes.Axes"
-AxesSource: TypeAlias = "Axes | Sequence[Axes] | NDArray[Any] | None"
+type Figure = matplotlib.figure.Figure
+type Axes = matplotlib.axes.Axes
+type AxesSource = Axes | Sequence[Axes] | NDArray[Any] | None
 PERCENT = "{x:.0%}"
 
 # Okabe and Ito's colours stay distinct under colour blindness.

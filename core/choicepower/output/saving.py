@@ -87,7 +87,7 @@ def to_latex(table: pd.DataFrame) -> str:
     return "\n".join([rf"\begin{{tabular}}{{{sides}}}", *lines, r"\end{tabular}", ""])
 
 
-def _for_csv(column: "pd.Series[Any]") -> Any:
+def _for_csv(column: pd.Series[Any]) -> Any:
     if column.dtype.kind == "b":
         return column.array
     codes, distinct = distinct_cells(column)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 from rich import box
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -16,7 +15,7 @@ from rich.text import Text
 
 from choicepower.errors import printable
 
-Cells: TypeAlias = tuple[list[str], list[list[str]]]
+type Cells = tuple[list[str], list[list[str]]]
 """A header, and rows."""
 
 UNDEFINED = "-"

@@ -1,5 +1,7 @@
 """A kind of problem from nothing but a pandera schema of numeric columns."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -171,11 +173,11 @@ class ColumnKind(ProblemKind):
         faults = faults_under(self.schema(list(table.columns)), table)
         return ~table.index.isin([fault.row for fault in faults])
 
-    def strategy(self, options: int) -> "SearchStrategy[Arrays]":
+    def strategy(self, options: int) -> SearchStrategy[Arrays]:
         from hypothesis import strategies as st
         from hypothesis.extra.numpy import arrays as tables
 
-        def cells(array: str) -> "SearchStrategy[float]":
+        def cells(array: str) -> SearchStrategy[float]:
             span = self.span(array)
             low, high, step = self._limits(array)
             nearest = min(max(0, low), high)
@@ -185,7 +187,7 @@ class ColumnKind(ProblemKind):
             grid = (span or usual).grid()
             return st.integers(*grid.in_steps).map(lambda k: round(k * (grid.step or 1), 10))
 
-        def of_size(size: int) -> "SearchStrategy[Arrays]":
+        def of_size(size: int) -> SearchStrategy[Arrays]:
             shapes = dict.fromkeys(self.per_option, (size, options))
             each = {
                 name: tables(float, shapes.get(name, size), elements=cells(name), fill=st.nothing())

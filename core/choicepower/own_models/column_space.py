@@ -42,7 +42,7 @@ class Span(NamedTuple):
     def __str__(self) -> str:
         return ":".join(f"{part:g}" for part in self if part is not None)
 
-    def grid(self) -> "Span":
+    def grid(self) -> Span:
         """The span with a step. By default that is 1 or, in a range narrower than 20, the largest
         power of ten that divides it into at least twenty steps."""
         width = (self.high - self.low) or 20

@@ -71,10 +71,10 @@ class Dual(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return len(self.value)
 
-    def __iter__(self) -> Iterator["Dual"]:
+    def __iter__(self) -> Iterator[Dual]:
         return (self[k] for k in range(len(self)))
 
-    def __getitem__(self, index: Any) -> "Dual":
+    def __getitem__(self, index: Any) -> Dual:
         return self._mapped(lambda array: array[index])
 
     def __getattr__(self, name: str) -> Any:
@@ -124,7 +124,7 @@ class Dual(NDArrayOperatorsMixin):
             return picked if named.get("keepdims") else picked.sum(axis=axis)
         return NotImplemented
 
-    def _mapped(self, linear: Callable[[Any], Any]) -> "Dual":
+    def _mapped(self, linear: Callable[[Any], Any]) -> Dual:
         jacobian = {k: linear(_filled(x, self.value)) for k, x in self.jacobian.items()}
         return Dual(linear(self.value), jacobian)
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from choicepower.responses.base import Response
 from choicepower.responses.choices import Binary, Categorical
 from choicepower.responses.gaussian import Gaussian
 
-Returns: TypeAlias = Literal["log-odds", "utilities", "gaussian"]
+type Returns = Literal["log-odds", "utilities", "gaussian"]
 
 
 @dataclass(frozen=True)

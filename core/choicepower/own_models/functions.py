@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, make_dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from choicepower.own_models.column_kind import column_kind, is_schema
 from choicepower.own_models.formula import Formula, Returns, with_parameter_axes
 from choicepower.registry.options import options_of
 
-Vectorised: TypeAlias = bool | Literal["problems"]
+type Vectorised = bool | Literal["problems"]
 RELATIVE_COSTS: Mapping[Vectorised, float] = {True: 1, "problems": 30, False: 500}
 """The rough cost of a prediction for each value of `vectorised`. It only sets default efforts."""
 LOGARITHMIC_RATIO = 100
@@ -120,7 +120,7 @@ class FunctionModel(Formula):
             try:
                 views = {name: np.broadcast_to(x, x.shape) for name, x in parameters.items()}
                 return self._shaped(self.formula(problem, views), len(cells), prepared)
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 self._history.needs_whole_arrays = True
         # Working in place, stacking and masking all need arrays of one shape, and their own.
         whole = (
@@ -228,7 +228,7 @@ def model(
         >>> list(cp.screen("holt-laury-2002", power_utility).parameters)
         ['alpha', 'sensitivity']
     """
-    require_among("value of returns", returns, get_args(Returns))
+    require_among("value of returns", returns, get_args(Returns.__value__))
     if vectorised not in RELATIVE_COSTS:
         raise InputError(f"vectorised is True, False or 'problems', not {vectorised!r}.")
     if not ranges:

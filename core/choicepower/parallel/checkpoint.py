@@ -11,12 +11,11 @@ from dataclasses import fields, is_dataclass
 from inspect import signature
 from itertools import count
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from choicepower.errors import InputError
-from choicepower.parallel.pools import Outcome
 
 SAVE_SECONDS = 1.0
 """Between commits, each of which waits for the disk. A kill loses the outcomes since the last."""
@@ -25,7 +24,6 @@ TABLES = {
     "choicepower_outcomes": "(run INT, task INT, outcome BLOB, PRIMARY KEY (run, task))",
 }
 
-Record = TypeVar("Record", bound=type)
 
 _RECORDS: dict[str, type] = {}
 
@@ -52,7 +50,7 @@ class Checkpoint:
             self._file.commit()
         self._file.close()
 
-    def resumed(self, rest: Callable[[int], Iterator[Outcome]]) -> Iterator[Outcome]:
+    def resumed[Outcome](self, rest: Callable[[int], Iterator[Outcome]]) -> Iterator[Outcome]:
         """The next run's saved outcomes, then `rest(how many those were)`, which get saved."""
         run, done = next(self._runs), 0
         with self._naming_the_file():
@@ -101,7 +99,7 @@ class Checkpoint:
             ) from None
 
 
-def serialisable(record: Record) -> Record:
+def serialisable[Record: type](record: Record) -> Record:
     """Marks a dataclass or named tuple that tasks return. No other class is ever rebuilt."""
     _RECORDS[record.__name__] = record
     return record
@@ -142,5 +140,5 @@ def _from_bytes(content: bytes, path: Path) -> Any:
     try:
         stream = io.BytesIO(content)
         return rebuilt(json.loads(stream.readline()))
-    except (ValueError, KeyError, TypeError, RecursionError, MemoryError):
+    except ValueError, KeyError, TypeError, RecursionError, MemoryError:
         raise InputError(f"The checkpoint {path} is damaged. Name a new file.") from None

@@ -1,5 +1,7 @@
 """Tasks on Dask. Each carries its own data, so a worker that dies takes nothing with it."""
 
+from __future__ import annotations
+
 import pickle
 import time
 from collections.abc import Iterator, Sequence
@@ -8,14 +10,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from choicepower.arrays import even_chunks
 from choicepower.errors import ChoicePowerError, InputError, PluginError, cause_of
 from choicepower.parallel.allocator import keeping_freed_memory
 from choicepower.parallel.pools import (
     LARGEST_BUNDLE,
-    Outcome,
     Task,
     one_blas_thread,
     result_of,
@@ -25,7 +26,7 @@ from choicepower.parallel.pools import (
 if TYPE_CHECKING:
     from distributed import Client
 
-Scheduler: TypeAlias = "Client | str | None"
+type Scheduler = Client | str | None
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 2
@@ -47,12 +48,12 @@ class Cluster:
             self._counted = time.monotonic()
         return self._width
 
-    def bundled(self, tasks: Sequence[Task[Outcome]]) -> list[Task[list[Outcome]]]:
+    def bundled[Outcome](self, tasks: Sequence[Task[Outcome]]) -> list[Task[list[Outcome]]]:
         """One run's tasks, in order, in the parts that are best submitted together."""
         size = min(len(tasks) // max(FEWEST_BUNDLES, 8 * self.width()), LARGEST_BUNDLE)
         return [partial(run_all, tasks[part]) for part in even_chunks(len(tasks), size)]
 
-    def submit(self, task: Task[Outcome]) -> Future[Outcome]:
+    def submit[Outcome](self, task: Task[Outcome]) -> Future[Outcome]:
         import cloudpickle  # Slow to import.
 
         try:
@@ -66,7 +67,7 @@ class Cluster:
             future: Future[Outcome] = self._executor.submit(_run_sent, sent, self._version)
         return future
 
-    def result(self, future: Future[Outcome]) -> Outcome:
+    def result[Outcome](self, future: Future[Outcome]) -> Outcome:
         with _reporting_failures():
             return result_of(future)
 

@@ -25,7 +25,6 @@ from choicepower.limits import free_memory
 from choicepower.parallel.allocator import expect_large_arrays, keep_freed_memory
 from choicepower.parallel.pools import (
     LARGEST_BUNDLE,
-    Outcome,
     Task,
     one_blas_thread,
     result_of,
@@ -70,7 +69,7 @@ class LocalPool:
     def width(self) -> int:
         return self._count
 
-    def bundled(self, tasks: Sequence[Task[Outcome]]) -> Iterator[Task[list[Outcome]]]:
+    def bundled[Outcome](self, tasks: Sequence[Task[Outcome]]) -> Iterator[Task[list[Outcome]]]:
         """Tasks go alone until there are helpers, since each trip to one costs milliseconds."""
         started, first = time.monotonic(), 0
 
@@ -87,10 +86,10 @@ class LocalPool:
             yield partial(run, first, bundle)
             first += len(bundle)
 
-    def submit(self, task: Task[Outcome]) -> Future[Outcome]:
+    def submit[Outcome](self, task: Task[Outcome]) -> Future[Outcome]:
         return self._threads.submit(task)
 
-    def result(self, future: Future[Outcome]) -> Outcome:
+    def result[Outcome](self, future: Future[Outcome]) -> Outcome:
         return result_of(future)
 
     def _claim_helper(self) -> bool:
@@ -109,7 +108,7 @@ class LocalPool:
                     self._give_up("too little memory is free")
             return self._usable and self._idle.acquire(blocking=False)
 
-    def _run_in_helper(self, task: Task[Outcome]) -> Outcome:
+    def _run_in_helper[Outcome](self, task: Task[Outcome]) -> Outcome:
         try:
             outcome: Outcome = self._helpers.submit(_run_sent, _pickled(task)).result()
         except Exception as error:  # A model may hold a lock, or come from a module of the user's.

@@ -4,13 +4,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from importlib import import_module
-from typing import TypeAlias, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-Outcome = TypeVar("Outcome")
-
-Task: TypeAlias = Callable[[], Outcome]
+type Task[Outcome] = Callable[[], Outcome]
 WAIT_SECONDS = 0.1
 LARGEST_BUNDLE = 32
 """Tasks in a bundle. Larger ones would leave workers idle for longer at the end of a run."""
@@ -26,7 +23,7 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return limit
 
 
-def result_of(future: Future[Outcome]) -> Outcome:
+def result_of[Outcome](future: Future[Outcome]) -> Outcome:
     """On Windows, a wait without a time limit does not hear Ctrl-C."""
     while True:
         try:
@@ -36,5 +33,5 @@ def result_of(future: Future[Outcome]) -> Outcome:
         return future.result()
 
 
-def run_all(tasks: Sequence[Task[Outcome]]) -> list[Outcome]:
+def run_all[Outcome](tasks: Sequence[Task[Outcome]]) -> list[Outcome]:
     return [task() for task in tasks]

@@ -16,7 +16,7 @@ from rich.progress import Progress
 from choicepower.parallel.checkpoint import Checkpoint
 from choicepower.parallel.cluster import Cluster, Scheduler, connected
 from choicepower.parallel.local import LocalPool
-from choicepower.parallel.pools import Outcome, Task, one_blas_thread
+from choicepower.parallel.pools import Task, one_blas_thread
 
 AHEAD = 3
 """Bundles in flight for each thread."""
@@ -61,7 +61,7 @@ class Workers:
                 raise CancelledError
             yield step
 
-    def run(self, label: str, tasks: Sequence[Task[Outcome]]) -> Generator[Outcome, None, None]:
+    def run[Outcome](self, label: str, tasks: Sequence[Task[Outcome]]) -> Generator[Outcome]:
         """Outcomes in the tasks' order. Few run ahead, which bounds memory."""
         if self.checkpoint:
             outcomes = self.checkpoint.resumed(lambda done: self._outcomes(tasks[done:]))
@@ -70,7 +70,7 @@ class Workers:
         for _ in self.bars.track(label, len(tasks)):
             yield next(outcomes)
 
-    def _outcomes(self, tasks: Sequence[Task[Outcome]]) -> Iterator[Outcome]:
+    def _outcomes[Outcome](self, tasks: Sequence[Task[Outcome]]) -> Iterator[Outcome]:
         running: deque[Future[list[Outcome]]] = deque()
         for bundle in self.pool.bundled(tasks):
             running.append(self.pool.submit(bundle))

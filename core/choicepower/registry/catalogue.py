@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 from inspect import isfunction
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import cloudpickle
 
 from choicepower.errors import InputError, PluginError, cause_of, unknown_name
 from choicepower.registry.options import configure
 
-Plugin = TypeVar("Plugin")
 IN_A_FILE = re.compile(r"(?P<path>[^=]+?\.py)(?::(?P<name>[^:=]+)(?::(?P<options>.*))?)?")
 
 
@@ -32,7 +31,7 @@ class Failure:
 
 
 @dataclass
-class Catalogue(Generic[Plugin]):
+class Catalogue[Plugin]:
     noun: str
     interface: type
     failures: list[Failure]

@@ -3,16 +3,14 @@
 import dataclasses
 import inspect
 from collections.abc import Mapping
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
 from choicepower.errors import InputError, PluginError, cause_of, require_among
 
-Plugin = TypeVar("Plugin")
 
-
-def configure(plugin: type[Plugin] | Plugin, options: Mapping[str, object]) -> Plugin:
+def configure[Plugin](plugin: type[Plugin] | Plugin, options: Mapping[str, object]) -> Plugin:
     """An instance with these options, each checked against its field's type."""
     try:
         instance: Any = plugin() if isinstance(plugin, type) else plugin

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from choicepower.settings.declaration import Settings
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from choicepower.interfaces.sampler import SamplerSource, SampleSizes
     from choicepower.parallel.cluster import Scheduler
 
-Rival: TypeAlias = "ModelSource | Mapping[str, Any]"
-Rivals: TypeAlias = "Sequence[Rival] | Mapping[str, Rival]"
+type Rival = ModelSource | Mapping[str, Any]
+type Rivals = Sequence[Rival] | Mapping[str, Rival]
 
 DEFAULT_MODEL = "cpt"
 DEFAULT_FLOOR = 0.001

@@ -10,15 +10,9 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache, wraps
-from typing import Any, ClassVar, Concatenate, NamedTuple, ParamSpec, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Concatenate, NamedTuple, dataclass_transform
 
 from choicepower.errors import unknown_name
-
-Arguments = ParamSpec("Arguments")
-
-Group = TypeVar("Group", bound="Settings")
-
-Returned = TypeVar("Returned")
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True)
@@ -38,7 +32,7 @@ class Settings:
     def __init_subclass__(cls, kw_only: bool = True) -> None:
         dataclass(cls, eq=False, repr=False, kw_only=kw_only)
 
-    def only(self, group: type[Group]) -> Group:
+    def only[Group: Settings](self, group: type[Group]) -> Group:
         """The settings of one group, at their defaults if this command does not take it."""
         shared = fields(group) if isinstance(self, group) else ()  # type: ignore[arg-type]
         return group(**{each.name: getattr(self, each.name) for each in shared})
@@ -78,7 +72,7 @@ def with_arguments(docstring: str | None, settings: Any) -> str:
     return "".join([prose, "\n".join(["Args:", *entries, "\n"]), *sections])
 
 
-def takes(
+def takes[**Arguments, Group: Settings, Returned](
     settings: Callable[Arguments, Group],
 ) -> Callable[[Callable[[Group], Returned]], Callable[Arguments, Returned]]:
     """Turns a function of a `Settings` object into one whose arguments are those settings.
@@ -108,7 +102,7 @@ def takes(
     return decorate
 
 
-def initialised_by(
+def initialised_by[**Arguments, Group: Settings](
     settings: Callable[Arguments, Group],
 ) -> Callable[[Callable[[Any, Group], None]], Callable[Concatenate[Any, Arguments], None]]:
     """As `takes`, for `__init__`. The class stays an ordinary one, which users can subclass."""

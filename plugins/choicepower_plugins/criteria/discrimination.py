@@ -44,7 +44,7 @@ class Upd(Summed):
         return evidence.discrimination(problems).upd
 
     def of_totals(self, weights: cp.Floats, totals: cp.Floats) -> cp.Floats:
-        return -weights @ totals
+        return np.asarray(-weights @ totals)
 
 
 class Effect(Upd):

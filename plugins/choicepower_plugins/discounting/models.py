@@ -82,4 +82,6 @@ class QuasiHyperbolic(Exponential):
         return [cp.Nested(exponential, {"beta": 1})]
 
     def discount(self, delay: cp.Floats, rate: cp.Floats, theta: cp.Arrays) -> cp.Floats:
-        return np.where(delay > 0, theta["beta"], 1) * super().discount(delay, rate, theta)
+        return cast(
+            cp.Floats, np.where(delay > 0, theta["beta"], 1) * super().discount(delay, rate, theta)
+        )

@@ -47,20 +47,20 @@ class Maxima(NamedTuple):
         """One point for each unit, which any other beats."""
         return cls(np.zeros((units, 1, parameters)), np.full((units, 1), -np.inf))
 
-    def improve(self, rows: cp.Indices, other: "Maxima") -> None:
+    def improve(self, rows: cp.Indices, other: Maxima) -> None:
         """In place, where each has one point for a unit."""
         better = other.scores[:, 0] > self.scores[rows, 0]
         for old, new in zip(self, other, strict=True):
             old[rows[better]] = new[better]
 
-    def joined(self, other: "Maxima") -> "Maxima":
+    def joined(self, other: Maxima) -> Maxima:
         return Maxima(*(np.hstack(both) for both in zip(self, other, strict=True)))
 
-    def at(self, places: cp.Indices) -> "Maxima":
+    def at(self, places: cp.Indices) -> Maxima:
         rows = np.arange(len(places))[:, None]
         return Maxima(self.points[rows, places], self.scores[rows, places])
 
-    def best(self) -> "Maxima":
+    def best(self) -> Maxima:
         return self.at(self.scores.argmax(axis=1)[:, None])
 
 

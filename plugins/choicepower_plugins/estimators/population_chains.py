@@ -25,7 +25,8 @@ class AdaptiveMetropolis:
 
     def __init__(self, dimensions: int, rng: np.random.Generator) -> None:
         self._rng, self._steps, self._size = rng, 0, 0.5
-        self._centre, self._covariance = np.zeros(dimensions), 0.01 * np.eye(dimensions)
+        self._centre: cp.Floats = np.zeros(dimensions)
+        self._covariance = 0.01 * np.eye(dimensions)
 
     def propose(self, states: cp.Floats) -> cp.Floats:
         self._steps += 1

@@ -1,5 +1,7 @@
 """The kind of problem that learning models read: what was sampled, in order."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
@@ -59,7 +61,7 @@ class Histories(cp.ProblemKind):
     def to_samples(self, arrays: cp.Arrays) -> cp.Samples:
         return samples_of(arrays)
 
-    def strategy(self, options: int) -> "SearchStrategy[cp.Arrays]":
+    def strategy(self, options: int) -> SearchStrategy[cp.Arrays]:
         from hypothesis import strategies as st
 
         def of_sequences(sequences: list[list[tuple[int, int]]]) -> cp.Arrays:

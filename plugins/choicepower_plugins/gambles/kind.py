@@ -1,5 +1,7 @@
 """Choices between gambles, with branches kept as the user gave them."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
@@ -87,7 +89,7 @@ class Gambles(cp.ProblemKind):
     def from_samples(self, samples: cp.Samples) -> cp.Arrays:
         return of_counts(samples.instances.outcomes, samples.instances.counts)
 
-    def strategy(self, options: int) -> "SearchStrategy[cp.Arrays]":
+    def strategy(self, options: int) -> SearchStrategy[cp.Arrays]:
         """With gains, losses, zeros, ties, sure amounts, and branches that cannot occur. The
         probabilities sum to 1 by construction."""
         from hypothesis import strategies as st

@@ -1,5 +1,7 @@
 """Repeated choice with feedback (Lejarraga, Dutt & Gonzalez 2012): the highest value wins."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from numbers import Integral
 from string import ascii_uppercase
@@ -82,7 +84,7 @@ class RepeatedChoices(cp.Result):
         """The attributes, and `share_of_a`: the share choosing A, by problem and then trial."""
         return {**super().to_dict(), "share_of_a": self._shares().tolist()}
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, *, ax: Axes | None = None) -> Figure:
         """Plot the share of people choosing A on each trial, for the first ten problems.
 
         Args:

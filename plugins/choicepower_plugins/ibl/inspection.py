@@ -2,7 +2,7 @@
 
 import os
 from string import ascii_uppercase
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from choicepower_plugins.experience.histories import samples_of
 from choicepower_plugins.ibl import memory
 from choicepower_plugins.ibl.model import checked_parameters
 
-LogSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+type LogSource = str | os.PathLike[str] | pd.DataFrame
 
 TOGETHER = 2048
 """Sequences whose tables fit in the cache."""
@@ -161,7 +161,7 @@ def instances(log: LogSource, d: float, sigma: float, *, seed: int | None = None
 
 def _strengths(samples: cp.Samples, d: cp.Floats) -> cp.Floats:
     outcomes, _, instance = samples.instances
-    traces = memory.traces(samples.ages, d.repeat(samples.lengths), samples.lengths.max())
+    traces = memory.traces(samples.ages, d.repeat(samples.lengths), int(samples.lengths.max()))
     strengths = np.bincount(instance, traces, outcomes.size).reshape(outcomes.shape)
     strengths[samples.sizes == 0, 0] = 1
     return np.asarray(strengths, float)

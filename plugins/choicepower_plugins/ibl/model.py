@@ -1,8 +1,10 @@
 """Instance-based learning as a model of the final choice (Sharma & Dutt 2017, Equations 1-5)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,7 +33,7 @@ class HistoryGroup:
 
     problems: cp.Indices
     outcomes: cp.Floats
-    occurrences: "csr_array"
+    occurrences: csr_array
     tables: PairTables | None
     signs: cp.Floats
     """With `tables`, an uncertain option comes first: -1 where that is B."""
@@ -152,7 +154,7 @@ def checked_parameters(
         )
         if decay.shape[-1] != people or (decay.ndim > 1 and not batched):
             raise ValueError
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise cp.InputError(f"d and sigma must each be a number, or {people:,} numbers.") from None
     for parameter, values in ((D, decay), (SIGMA, spread)):
         low, high = parameter.domain
@@ -186,10 +188,11 @@ def _grouped(samples: cp.Samples, noise: cp.Floats | None) -> Iterator[HistoryGr
             ends = np.where(counts.flat[own] > 0, amounts, amounts[..., :1])
             tables = PairTables(ends.reshape(-1, 4), uncertain=-number)
             own = own[:, : tables.uncertain]
+        used: Any = own.ravel(), slice(int(samples.lengths[problems].max()))
         yield HistoryGroup(
             problems=problems,
             outcomes=amounts,
-            occurrences=csr_array(occurrences[own.ravel(), : int(samples.lengths[problems].max())]),
+            occurrences=csr_array(occurrences[used]),
             tables=tables,
             signs=np.where(swapped[problems], -1.0, 1.0),
             noise=None if noise is None else noise[problems, :, : own.shape[-1]],

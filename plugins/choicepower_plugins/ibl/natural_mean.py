@@ -72,7 +72,7 @@ class NaturalMean(ValuesOptions):
         # Means that differ only by rounding are a tie.
         differences = means - means.max(axis=1, keepdims=True)
         rounding = 1e-12 * np.abs(outcomes).max(axis=(1, 2))[:, None]
-        return np.where(differences < -rounding, differences, 0)
+        return np.asarray(np.where(differences < -rounding, differences, 0))
 
     def predict(self, prepared: cp.Floats, parameters: cp.Arrays) -> cp.Floats:
         """The log-odds of A in each `prepared` history, for each row of `parameters`.

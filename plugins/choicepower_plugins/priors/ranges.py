@@ -30,7 +30,7 @@ class Uniform(cp.MarginalPrior):
             return None
         try:
             low, high = map(float, ends)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
         return cls(low, high)
 
@@ -82,7 +82,7 @@ class Fixed(cp.MarginalPrior):
     def from_spec(cls, spec: Any) -> Self | None:
         try:
             value = float(spec)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
         return cls(value) if math.isfinite(value) else None
 

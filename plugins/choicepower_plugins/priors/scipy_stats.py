@@ -79,7 +79,7 @@ def _call(text: str) -> object:
         return frozen
     except cp.InputError:
         raise
-    except (SyntaxError, ValueError, TypeError, AttributeError):
+    except SyntaxError, ValueError, TypeError, AttributeError:
         raise cp.InputError(
             f"cannot read {text}. {name} takes numbers for: {family.shapes or 'no shape'}, "
             "then loc and scale."

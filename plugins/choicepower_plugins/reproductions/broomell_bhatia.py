@@ -1,5 +1,7 @@
 """The tables and figures of Broomell & Bhatia (2014)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -192,7 +194,7 @@ def gamma_estimates(people: int, running: dict[str, Any]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def figure_3(estimates: pd.DataFrame) -> "Figure":
+def figure_3(estimates: pd.DataFrame) -> Figure:
     import matplotlib.pyplot as plt  # Slow to import.
 
     with cp.plot_style():

@@ -148,7 +148,7 @@ class SharmaDutt(cp.Reproduction):
                 logs.append(log.assign(participant=participants))
         return pd.concat(logs)
 
-    def _notes(self, results: dict[str, "cp.Calibration"]) -> Iterator[str]:
+    def _notes(self, results: dict[str, cp.Calibration]) -> Iterator[str]:
         yield (
             "The paper's participants are not public, so neither set of columns can match its "
             "figures. They are shown for their pattern."
@@ -176,9 +176,7 @@ class SharmaDutt(cp.Reproduction):
         yield f"Real data: {results[REAL].credit}."
 
 
-def _rows(
-    label: str, result: "cp.Calibration", printed: dict[str, Any]
-) -> Iterator[tuple[Any, ...]]:
+def _rows(label: str, result: cp.Calibration, printed: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
     for place, column in enumerate(COLUMNS):
         group = result.groups[column[:2]]
         fit = group.beside["ibl at LDG"] if "LDG" in column else group

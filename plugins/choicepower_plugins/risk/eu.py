@@ -49,7 +49,7 @@ class ExpectedUtility(valuing.Valuing):
         aversion = _never_zero(theta["aversion"])
         logs = -aversion * self.equivalents(problem, theta)
         logs = logs - np.maximum(logs.max(axis=0) - LARGEST_LOG, 0)
-        return cast(cp.Floats, -np.expm1(logs) / aversion)
+        return -np.expm1(logs) / aversion
 
     def equivalents(self, problem: cp.Arrays, theta: cp.Arrays) -> cp.Floats:
         if self.utility == "power":
