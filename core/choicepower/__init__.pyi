@@ -54,8 +54,10 @@ from .interfaces.estimator import Local as Local
 from .interfaces.estimator import inverse_information as inverse_information
 from .interfaces.model import Comparisons as Comparisons
 from .interfaces.model import Model as Model
+from .interfaces.model import NamedPrior as NamedPrior
 from .interfaces.model import Nested as Nested
 from .interfaces.model import Parameter as Parameter
+from .interfaces.model import PerStake as PerStake
 from .interfaces.prior import JointPrior as JointPrior
 from .interfaces.prior import MarginalPrior as MarginalPrior
 from .interfaces.prior import Prior as Prior

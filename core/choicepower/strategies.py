@@ -88,7 +88,7 @@ def parameters(
         >>> find(people, lambda each: True)["alpha"].tolist()
         [0.5]
     """
-    population = make_setup(model, Priors(option=option, prior=prior)).true
+    population = make_setup(model, Priors(option=option, prior=prior), freedom="none").true
     return uniform_numbers(population.dimensions).map(population.draw)
 
 

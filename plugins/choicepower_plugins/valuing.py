@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 import choicepower as cp
+from choicepower_plugins.populations import Priors, WithPopulations, studies
+from choicepower_plugins.priors.normal import LogNormal
 
 POSITIVE = (0, np.inf)
 LARGEST_EXPONENT = 3
@@ -22,6 +24,14 @@ EPSILON = cp.Parameter(
     meaning="choice sensitivity",
     depends_on_unit=True,
     logarithmic=True,
+    nuisance=True,
+)
+CONSISTENCY = replace(
+    EPSILON,
+    name="consistency",
+    delta=None,
+    meaning="choice sensitivity per typical stake",
+    depends_on_unit=False,
 )
 SIGMA = cp.Parameter(
     "sigma",
@@ -30,17 +40,75 @@ SIGMA = cp.Parameter(
     meaning="standard deviation of an answer",
     depends_on_unit=True,
     logarithmic=True,
+    nuisance=True,
+)
+# An assumption, since none of the fitted studies asked for stated amounts.
+RELATIVE_SIGMA = replace(
+    SIGMA,
+    name="relative_sigma",
+    prior=LogNormal(0.1, 0.5, *SIGMA.domain, wider=(0.14, 1)),
+    meaning="standard deviation of an answer, in typical stakes",
+    depends_on_unit=False,
 )
 
 
 @dataclass(frozen=True)
-class Answering(cp.AnyOptions):
+class Noisy(WithPopulations):
+    """A model with a choice sensitivity."""
+
+    noise: Literal["absolute", "relative"] = field(default="absolute", kw_only=True)
+    """Relative noise grows with each problem's own largest amount."""
+
+    @property
+    def form(self) -> str:
+        """Its name in the table of populations."""
+        return self.name
+
+    @property
+    def studies(self) -> Mapping[str, Priors]:
+        return studies(self.form, self.noise)
+
+    @property
+    def variants(self) -> list[Self]:
+        return [replace(self, noise="relative" if self.noise == "absolute" else "absolute")]
+
+    def per_stake(self, parameter: cp.Parameter, counterpart: cp.PerStake) -> cp.Parameter:
+        """Under relative noise the parameter has no unit, and equals its counterpart."""
+        if self.noise == "relative":
+            counterpart = cp.PerStake(counterpart.parameter, power=0)
+        return replace(parameter, per_stake=counterpart, depends_on_unit=self.noise == "absolute")
+
+    def noise_unit(self, largest_outcome: float) -> float:
+        """The size of the amounts that the sensitivity multiplies."""
+        return (self.noise == "absolute" and largest_outcome) or 1
+
+
+@dataclass(frozen=True)
+class Answering(Noisy, cp.AnyOptions):
     answer: Literal["choice", "equivalent"] = field(default="choice", kw_only=True)
     """An equivalent is the sure, immediate amount that is as good as a problem's one option."""
 
     @property
-    def noise(self) -> cp.Parameter:
-        return EPSILON if self.answer == "choice" else SIGMA
+    def exponent(self) -> str | None:
+        """The parameter to whose power amounts are raised, if there is one."""
+        return None
+
+    @property
+    def noise_parameter(self) -> cp.Parameter:
+        if self.answer == "equivalent":
+            return self.per_stake(SIGMA, cp.PerStake(RELATIVE_SIGMA, power=-1))
+        if self.exponent:
+            return self.per_stake(EPSILON, cp.PerStake(CONSISTENCY, 0, {self.exponent: 1}))
+        return self.per_stake(EPSILON, cp.PerStake(CONSISTENCY))
+
+    def noise_bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
+        # Values reach anywhere from 1 to this, and whatever multiplies them must make up for it.
+        unit = self.noise_unit(largest_outcome)
+        reach = unit ** (LARGEST_EXPONENT if self.exponent else 1)
+        return {
+            "epsilon": (1e-3 / max(reach, 1), 1e4 / min(reach, 1)),
+            "sigma": (1e-4 * unit, 10 * unit),
+        }
 
     @property
     def returns(self) -> cp.Returns:
@@ -67,6 +135,8 @@ class Answering(cp.AnyOptions):
 
 
 class Valuing(Answering, cp.Formula):
+    """Its prepared problems hold their `own_stakes` as `stake`."""
+
     @abstractmethod
     def values(self, problem: cp.Arrays, theta: cp.Arrays) -> cp.Floats:
         """With the options on the first axis."""
@@ -75,21 +145,29 @@ class Valuing(Answering, cp.Formula):
         return self.values(problem, theta)
 
     def formula(self, problem: cp.Arrays, parameters: cp.Arrays) -> Any:
+        size = problem["stake"] if self.noise == "relative" else 1
         if self.answer == "equivalent":
-            return self.equivalents(problem, parameters)[0], parameters["sigma"]
+            return self.equivalents(problem, parameters)[0], parameters["sigma"] * size
+        sensitivity = parameters["epsilon"]
+        if self.noise == "relative":
+            sensitivity = sensitivity / (
+                size ** parameters[self.exponent] if self.exponent else size
+            )
         *others, last = self.values(problem, parameters)
-        differences = [parameters["epsilon"] * (value - last) for value in others]
+        differences = [sensitivity * (value - last) for value in others]
         return differences[0] if len(differences) == 1 else [*differences, 0]
 
 
-def noise_bounds(largest_outcome: float, exponent: float = 1) -> dict[str, tuple[float, float]]:
-    # Values reach anywhere from 1 to this, and whatever multiplies them must make up for it.
-    unit = largest_outcome or 1
-    reach = unit**exponent
-    return {
-        "epsilon": (1e-3 / max(reach, 1), 1e4 / min(reach, 1)),
-        "sigma": (1e-4 * unit, 10 * unit),
-    }
+def own_stakes(*amounts: cp.Floats) -> cp.Floats:
+    """Each problem's largest absolute amount, by which relative noise divides; 1 if all are 0."""
+    largest = np.max([np.abs(x).reshape(len(x), -1).max(axis=1) for x in amounts], axis=0)
+    return np.where(largest > 0, largest, 1.0)
+
+
+def only_best(at_least_as_good: cp.Flags) -> cp.Indices:
+    """From a table of (problems, one option, another): the single best option, or -1."""
+    best = at_least_as_good.all(axis=2)
+    return np.where(best.sum(axis=1) == 1, best.argmax(axis=1), -1)
 
 
 def signed_power(amounts: cp.Floats, exponent: cp.Floats) -> cp.Floats:

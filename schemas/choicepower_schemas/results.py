@@ -22,7 +22,11 @@ _EFFECT = {
     **_with_error("hit_rate", pa.Check.in_range(0.5, 1), nullable=True),
     **_with_error("false_alarm_rate", pa.Check.in_range(0, 0.5), nullable=True),
 }
-_VERDICT = {"verdict": pa.Column(str), **_with_error("spread", pa.Check.ge(0), nullable=True)}
+_VERDICT = {
+    "verdict": pa.Column(str),
+    **_with_error("reliability", _SHARE, nullable=True),
+    **_with_error("spread", pa.Check.ge(0), nullable=True),
+}
 
 SCREEN_PARAMETERS = pa.DataFrameSchema({**_UPD, **_EFFECT, **_VERDICT})
 SCREEN_PROBLEMS = pa.DataFrameSchema({**_PROBLEM, **_MPD, **_UPD, **_EFFECT})

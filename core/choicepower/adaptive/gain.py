@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from choicepower.arrays import Floats, even_chunks
+from choicepower.arrays import Arrays, Floats, even_chunks
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
 from choicepower.modelling.population import Population
@@ -27,10 +27,12 @@ class ParameterPoints:
     problems: Problems
     uniform: Floats
 
-    def values(self) -> Floats:
-        """Of shape (varying parameters, points)."""
-        drawn = self.population.draw(self.uniform)
-        return np.array([drawn[name] for name in self.population.varying])
+    def values(self) -> Arrays:
+        return self.population.draw(self.uniform)
+
+    def analysed(self) -> Floats:
+        """Of shape (varying parameters, points), each on its scale of analysis."""
+        return self.population.scales(self.model.parameters).of(self.values())
 
     def natural(self, rows: Sequence[int]) -> Iterator[tuple[slice, slice, Floats]]:
         """In tiles of some points and some of the rows; for choices in single precision."""
@@ -66,7 +68,7 @@ class ChoiceExpectedGain:
         self._entropies = -np.einsum("opn,opn->pn", chances, logs) if information else None
         # The last option's chance follows from the others'.
         self._chances = chances[:-1].copy()
-        self._values, self._weights = at.values(), weights
+        self._values, self._weights = at.analysed(), weights
 
     def gains(self, posterior: Floats) -> Floats:
         """The information in nats; or the expected fall in the parameters' weighted spreads."""
@@ -96,7 +98,7 @@ class NumberExpectedGain:
         self._means -= self._means.mean(axis=0)
         self._variances_and_squares = self._variances + np.square(self._means)
         self._logs = np.log(self._variances) if information else None
-        self._values, self._weights = at.values(), weights
+        self._values, self._weights = at.analysed(), weights
 
     def gains(self, posterior: Floats) -> Floats:
         posterior = _of_first(posterior, self._values.shape[1])

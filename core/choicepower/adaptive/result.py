@@ -23,8 +23,9 @@ UNMOVED = 0.1
 
 @dataclass(frozen=True)
 class ParameterPosterior:
-    """`spread` is `deviation` as a share of the prior's. `flag` is `weak`, or `prior` if the
-    answers have barely moved or narrowed it, so that its figures are the prior's own."""
+    """`spread` is the deviation as a share of the prior's. Under a log-normal prior it is that of
+    the logarithm, and the `mean` is geometric. `flag` is `weak`, or `prior` if the answers have
+    barely moved or narrowed it, so that its figures are the prior's own."""
 
     mean: float
     deviation: float
@@ -33,12 +34,18 @@ class ParameterPosterior:
     flag: str | None
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats, prior: Floats, level: float) -> Self:
-        mean = float(values @ weights)
-        deviation = float(np.sqrt((values - mean) ** 2 @ weights))
-        levels, spread = [0.5 - level / 2, 0.5 + level / 2], deviation / float(prior.std())
+    def of(
+        cls, values: Floats, weights: Floats, prior: Floats, level: float, geometric: bool
+    ) -> Self:
+        deviation = float(np.sqrt((values - values @ weights) ** 2 @ weights))
+        levels = [0.5 - level / 2, 0.5 + level / 2]
         low, high = np.quantile(values, levels, weights=weights, method="inverted_cdf").tolist()
-        unmoved = spread >= NOTHING_LEARNED and abs(mean - prior.mean()) < UNMOVED * prior.std()
+        if geometric:
+            values, prior = np.log(values), np.log(prior)
+        centre = float(values @ weights)
+        spread = float(np.sqrt((values - centre) ** 2 @ weights) / prior.std())
+        unmoved = spread >= NOTHING_LEARNED and abs(centre - prior.mean()) < UNMOVED * prior.std()
+        mean = float(np.exp(centre)) if geometric else centre
         flag = "prior" if unmoved else "weak" if spread > IMPRECISE else None
         return cls(mean, deviation, (low, high), spread, flag)
 

@@ -65,8 +65,8 @@ class SavedSession(BaseModel):
                 "version": VERSION,
                 "session": session,
                 "model": setup.model.name,
-                "installed": type(setup.model) in installed().models.unclashing(),
-                "option": options_of(setup.model),
+                "installed": type(setup.form) in installed().models.unclashing(),
+                "option": options_of(setup.form),
                 "joint_priors": [prior.to_spec() for prior in joints.values()],
                 "priors": {k: x.to_spec() for k, x in priors.items() if id(x) not in joints},
                 "described_priors": setup.true.describe(),
@@ -141,7 +141,7 @@ class SavedSession(BaseModel):
         return {"model": model or self.model, "option": option, "prior": [*tables, singles, prior]}
 
     def require_same(self, setup: Setup) -> None:
-        own = json.loads(json.dumps(options_of(setup.model), default=str))
+        own = json.loads(json.dumps(options_of(setup.form), default=str))
         same_form = all(own.get(key) == value for key, value in self.option.items())
         # A prior that was written down is the same, though it may now describe itself otherwise.
         same_priors = all(

@@ -21,9 +21,10 @@ from choicepower.errors import InputError, require_among, unknown_name
 from choicepower.fitting import DEFAULT_LEVEL
 from choicepower.fitting.space import checked_level
 from choicepower.interfaces.model import ModelSource
-from choicepower.interfaces.prior import PriorSource
+from choicepower.interfaces.prior import MarginalPrior, PriorSource
 from choicepower.limits import checked_integer, checked_number, optional_integer
 from choicepower.modelling.setup import checked_by_parameter, make_setup, weights_of
+from choicepower.modelling.stakes import completed, in_both_forms
 from choicepower.numerics.smc import SequentialMonteCarlo, effective_sample_size, normalised_weights
 from choicepower.output.record import RecordedSettings
 from choicepower.randomness import spread_points, stream
@@ -68,7 +69,9 @@ class Adaptive:
                 f"A session shows described problems, but {setup.model.name} reads samples."
             )
         self._pool = pool = resolve_problems(settings.problems, setup.kind)
-        self._setup = setup = setup.suited_to(pool)
+        # Like any estimate, the posterior must also hold people outside the population.
+        wide = setup.true.widened()
+        self._setup = setup = replace(setup, true=wide, alternative=wide).suited_to(pool)
         require_among("adaptive criterion", criterion, CRITERIA)
         if settings.weight and criterion != "spread":
             raise InputError(f"{criterion} treats all parameters as one, so it takes no weights.")
@@ -90,8 +93,8 @@ class Adaptive:
         uniform = spread_points(points, population.dimensions, start)
         self._points = ParameterPoints(setup.model, population, pool.rescaled(setup.scale), uniform)
         self._values = self._prior_values = self._points.values()
-        weights = weights_of(population.varying, self._arguments.weight)
-        self._weights = weights / self._values.std(axis=1)
+        weights = weights_of(setup, self._arguments.weight)
+        self._weights = weights / self._points.analysed().std(axis=1)
         self._logs, self._choosing = np.zeros(points), points
         self._expected_gain: ChoiceExpectedGain | NumberExpectedGain | None = None
         self._same, self._open = distinct_rows(pool.arrays.values())[1], np.ones(len(pool), bool)
@@ -105,10 +108,9 @@ class Adaptive:
     @property
     def stop_reason(self) -> str | None:
         """`target reached`, `trial limit` or `no problems left`; None while the session goes on."""
-        covariance = np.atleast_2d(np.cov(self._values, aweights=self._posterior, bias=True))
-        errors, targets = np.sqrt(covariance.diagonal()), self._arguments.target_error
-        spreads = dict(zip(self._setup.true.varying, errors, strict=True))
-        if targets and all(spreads[name] <= most for name, most in targets.items()):
+        weights, targets = self._posterior, self._arguments.target_error
+        variances = {k: np.cov(self._values[k], aweights=weights, bias=True) for k in targets}
+        if targets and all(variances[name] <= most**2 for name, most in targets.items()):
             return "target reached"
         if len(self._trials) >= (self._arguments.max_trials or np.inf):
             return "trial limit"
@@ -167,15 +169,25 @@ class Adaptive:
         """
         answers: list[Any] = [answer for _, answer in self._trials]
         level, weights = checked_level(level), self._posterior
-        each = zip(self._setup.true.varying, self._values, self._prior_values, strict=True)
-        parameters = {
-            name: ParameterPosterior.of(x, weights, prior, level) for name, x, prior in each
-        }
+        setup, priors = self._setup, self._setup.true.priors
+        both, before = (
+            completed(setup.form.parameters, x, setup.stake or 1)
+            for x in (self._values, self._prior_values)
+        )
+        parameters = {}
+        for each in setup.form.parameters:
+            forms = [x.name for x in in_both_forms([each])]
+            if own := [priors[name] for name in forms if name in setup.true.varying]:
+                geometric = isinstance(own[0], MarginalPrior) and own[0].geometric
+                for name in forms:
+                    parameters[name] = ParameterPosterior.of(
+                        both[name], weights, before[name], level, geometric
+                    )
         return PersonPosterior(
             trials=len(self._trials),
             level=level,
             parameters=immutabledict(parameters),
-            _values=self._values,
+            _values=np.array([both[name] for name in parameters]),
             _weights=weights,
             missed=len(self._trials) - len(self._rows),
             stop_reason=self.stop_reason,

@@ -25,6 +25,7 @@ from choicepower.data.problems import SetSource, problems_behind, resolve_proble
 from choicepower.data.tables import normal_name
 from choicepower.errors import InputError
 from choicepower.fitting import Bounds
+from choicepower.fitting.analysis import FOR_SEVERAL, Analysis, resolved_bounds
 from choicepower.fitting.diagnostics import RicherForm, Support, on_accuracy, setup_for
 from choicepower.fitting.estimation import FlaggedEstimates
 from choicepower.fitting.fit import ACROSS_PEOPLE, PEOPLE_UNKNOWN, Fitter, on_log
@@ -79,12 +80,12 @@ class Calibrator(Fitter):
     ) -> Calibrated:
         if not setup.free:
             return Calibrated(self.at(setup.model, setup.fixed), {}, None)
-        fits, groups = self.fitted(setup, estimator, bounds, runs), []
+        fits, groups = self.fitted(Analysis(setup, estimator, bounds or {}), runs), []
         ratios = list(profiled_ratios(fits, installed().estimators.create(PROFILER), self.workers))
         units = zip(fits.units(self.grouping.labels), self.grouping.rows_of_each(), strict=True)
         for k, (own, rows) in enumerate(units):
             estimates = {
-                x: Estimate(own.estimates[x], own.intervals[x], own.flags[x]) for x in setup.free
+                x: Estimate(own.estimates[x], own.intervals[x], own.flags[x]) for x in own.estimates
             }
             estimates |= {name: Estimate(value) for name, value in setup.fixed.items()}
             estimates |= {name: each[k] for name, each, _ in ratios}
@@ -102,10 +103,10 @@ class Calibrator(Fitter):
         self, setup: Setup, bounds: Bounds | None, own: list[GroupFit]
     ) -> tuple[dict[str, list[GroupFit]], list[str]]:
         """Other models' figures for each group, and remarks on where a richer form fits better."""
-        model, profiler, remarks = setup.model, installed().estimators.create(PROFILER), []
+        model, profiler, remarks = setup.form, installed().estimators.create(PROFILER), []
         published = model.comparisons.published.items()
         beside = {f"{model.name} at {k}": self.at(model, values) for k, values in published}
-        if setup.free and (form := RicherForm.of(setup)):
+        if setup.free and (form := RicherForm.of(setup, per_stake=False)):
             richer, _, fits = self.calibrated(form.setup, profiler, bounds)
             effects = fits.found.design_effects(form.places) if fits else np.ones(len(own))
             for k, rows in enumerate(self.grouping.rows_of_each()):
@@ -118,7 +119,7 @@ class Calibrator(Fitter):
                 beside = {f"{model.name} with {form.added}": richer, **beside}
                 remarks[MOST_REMARKS:] = [form.advice]
         if baseline := model.comparisons.baseline:
-            simple = setup_for(baseline, setup)
+            simple = setup_for(baseline, setup, per_stake=False)
             beside[baseline.name] = self.calibrated(simple, profiler, None).groups
         return beside, remarks
 
@@ -141,8 +142,9 @@ def calibrate(settings: CalibrateSettings) -> Calibration:
         >>> list(result.groups), list(result.groups["GM"].estimates)
         (['all', 'LM', 'GM'], ['d', 'sigma', 'd/sigma'])
     """
-    setup, level = make_setup(settings.model, settings, floor=0), checked_level(settings.level)
-    estimator = _with_profiles(settings.estimator)
+    setup = make_setup(settings.model, settings, floor=0, freedom="none")
+    level, bounds = checked_level(settings.level), resolved_bounds(settings.bounds, setup)
+    estimator = _with_profiles(settings.estimator or FOR_SEVERAL)
     if (runs := optional_integer("runs", settings.runs, 1, MAX_RUNS)) and not setup.free:
         raise InputError("runs changes what is maximised, but every parameter is fixed.")
     data = read_for(setup, settings.samples, settings.unsampled)
@@ -150,8 +152,8 @@ def calibrate(settings: CalibrateSettings) -> Calibration:
     true, impossible = _true_problems(data, settings.problems)
     with workers_for(settings) as workers:
         calibrator = Calibrator(data, grouping, level, workers, true)
-        own, compared, fits = calibrator.calibrated(setup, estimator, settings.bounds, runs)
-        beside, remarks = calibrator.beside(setup, settings.bounds, own)
+        own, compared, fits = calibrator.calibrated(setup, estimator, bounds, runs)
+        beside, remarks = calibrator.beside(setup, bounds, own)
     unsampled = data.with_unsampled()
     each = zip(grouping.labels, own, grouping.rows_of_each(), strict=True)
     groups = {
@@ -182,7 +184,7 @@ def calibrate(settings: CalibrateSettings) -> Calibration:
         method=fits.method if fits else None,
         warnings=tuple(on_accuracy(data, 1 - (own[0].error_proportion or 0))),
         notes=(*notes, *_notes(data, true, impossible, runs, fits)),
-        settings=fitting_settings(setup),
+        settings=fitting_settings(fits.setup if fits else setup),
         _box=fits.job.space.box if fits else None,
         _trace=fits.found.trace if fits else None,
         _make_surface=surface,

@@ -65,7 +65,7 @@ class Case:
         response, counts = setup.model.response, np.full(log_odds.shape, float(REPEATS))
         totals = response.simulate_totals(response.natural(log_odds, 0), counts, rng)
         likelihood = BlockLikelihood(
-            parameter_space(setup, problems.largest_outcome, None, setup.free),
+            parameter_space(setup, problems.largest_outcome, {}),
             problems,
             [Block(np.arange(PEOPLE), np.arange(PROBLEMS), totals, counts)],
             lambda _, steps: iter(range(steps)),

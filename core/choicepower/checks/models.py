@@ -88,7 +88,7 @@ def finite(case: Case) -> None:
 
 def finite_within_bounds(case: Case) -> None:
     """Predictions are finite wherever a fit may search."""
-    space = parameter_space(case.setup, case.problems.largest_outcome, None, case.setup.given)
+    space = parameter_space(case.setup, case.problems.largest_outcome, {})
     values = space.named(space.box.values(np.resize(case.unit, (len(case.unit), len(space.box)))))
     _require_finite(case, {k: np.broadcast_to(x, len(case.unit)) for k, x in values.items()})
 
@@ -147,6 +147,17 @@ def subset_invariance(case: Case) -> None:
     for row in range(len(case.problems)):
         alone = case.predict(problems=case.problems.take(np.array([row])))
         case.same(alone, case.table[:, [row]], f"Problem {row + 1} alone, against in the set")
+
+
+def unit_invariance(case: Case) -> None:
+    """With other units, the same unit-free counterparts give the same choices."""
+    model = case.setup.model
+    if not (any(each.per_stake for each in model.parameters) and model.response.is_choice):
+        raise Skip
+    # A power of 2 changes no digit of the amounts.
+    factors = {x.name: x.per_stake.factor(4, case.people) for x in model.parameters if x.per_stake}
+    people = {name: x / factors.get(name, 1) for name, x in case.people.items()}
+    case.same(case.predict(people, case.problems.rescaled(4)), case.table, "In another unit")
 
 
 def no_mutation(case: Case) -> None:
@@ -225,6 +236,7 @@ OTHERS = (
     broadcasting,
     order_invariance,
     subset_invariance,
+    unit_invariance,
     no_mutation,
     determinism,
     pickling,
@@ -244,7 +256,7 @@ def check_model(settings: ModelCheckSettings) -> Checked:
         >>> cp.check_model("eu", examples=5).passed
         True
     """
-    setup, problems = make_setup(settings.model, settings, floor=0), settings.problems
+    setup, problems = make_setup(settings.model, settings, 0, freedom="none"), settings.problems
     setup.require_free(())
     if problems is None:
         sets = st.one_of([strategies.problems(setup.kind, k) for k in _option_counts(setup.model)])

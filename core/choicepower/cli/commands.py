@@ -43,7 +43,15 @@ ASSETS = [
     *(f"{x}.csv" for x in ("screening", "contributions", "recovery", "kept", "dropped")),
     *(
         f"{x}.tex"
-        for x in ("precision", "discrimination", "recovery", "pruning", "contributions", "problems")
+        for x in (
+            "precision",
+            "effects",
+            "discrimination",
+            "recovery",
+            "pruning",
+            "contributions",
+            "problems",
+        )
     ),
     *(x + suffix for x in ("screening", "recovery", "pruning") for suffix in PLOT_SUFFIXES),
 ]

@@ -72,10 +72,10 @@ FLAGS = SOURCES | {
         Texts,
         "NAME=LOW:HIGH",
         parsing.priors,
-        "Or write 'alpha=beta(2,2)', or a file's name.",
+        "Or write 'alpha=beta(2,2)', or the name of a population or a file.",
         list,
     ),
-    "Bounds": Flag(Texts, "NAME=LOW:HIGH", named_values),
+    "BoundsSource": Flag(Texts, "NAME=LOW:HIGH", parsing.bounds),
     "Rival | Sequence[Rival]": RIVALS,
     "Rivals": RIVALS,
     "FittedRivals": Flag(

@@ -30,6 +30,11 @@ def priors(flag: str, written: list[str]) -> list[object]:
     return [*(item for item in written if "=" not in item), named_values(flag, named)]
 
 
+def bounds(flag: str, written: list[str]) -> str | dict[str, str]:
+    named = len(written) == 1 and not {"=", ":"} & set(written[0])
+    return written[0] if named else named_values(flag, written)
+
+
 def rivals(flag: str, written: list[str]) -> list[dict[str, Any]]:
     parts = map(rival_parts, written)
     return [{"model": model, "prior": priors(flag, given)} for model, *given in parts]

@@ -28,6 +28,7 @@ from choicepower.data.validation import (
 from choicepower.errors import InputError, unknown_name
 from choicepower.interfaces.problems import KindSource, ProblemKind, Problems
 from choicepower.limits import checked_number
+from choicepower.modelling.catch_trials import CATCH, marked
 from choicepower.modelling.setup import Setup
 from choicepower.registry.discovery import installed
 from choicepower.responses.base import Response
@@ -56,10 +57,29 @@ class Choices:
     """If the table is a sampling log, each of its sequences counts as one row."""
     numbers: Floats | None = None
     """Numeric answers, 0 where missed. `chosen` then has one column, which counts them."""
+    catch: Choices | None = None
+    """The catch trials, which are kept apart from all the rest."""
 
     @property
     def counts(self) -> Floats:
         return np.asarray(self.chosen.sum(axis=1))
+
+    def take(self, rows: Flags) -> Choices:
+        used, problem = np.unique(self.problem[rows], return_inverse=True)
+        table = replace(self.table, cells=self.table.cells[rows])
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return Choices(table, self.problems.take(used), problem, self.chosen[rows], None, numbers)
+
+    def catch_scores(self, columns: Sequence[str], labels: Sequence[str]) -> Indices:
+        """For each of these groups, how many catch trials it answered, and how many it failed."""
+        if (catch := self.catch) is None:
+            return np.zeros((len(labels), 2), np.intp)
+        best = catch.problems.kind.dominant_option(catch.problems.arrays)[catch.problem]
+        answered = catch.counts * (best >= 0)
+        failed = (answered - catch.chosen[np.arange(len(best)), best]) * (best >= 0)
+        names, group = catch.groups(columns)
+        sums = pd.DataFrame({"answered": answered, "failed": failed}).groupby(group).sum()
+        return sums.set_axis(names).reindex(list(labels), fill_value=0).round().to_numpy(np.intp)
 
     def totals(self, response: Response) -> Floats:
         """Each row's summed statistics."""
@@ -116,7 +136,11 @@ def column_names(by: str | Sequence[str] | None) -> list[str]:
 
 
 def read_for(setup: Setup, source: ChoiceSource, unsampled: float) -> Choices:
-    return read_choices(source, setup.kind, unsampled, numeric=not setup.model.response.is_choice)
+    data = read_choices(source, setup.kind, unsampled, numeric=not setup.model.response.is_choice)
+    if data.log or CATCH not in data.table.cells:
+        return data
+    flags = marked(data.table.cells[CATCH], data.table.source)
+    return replace(data.take(~flags), catch=data.take(flags)) if flags.any() else data
 
 
 def read_choices(

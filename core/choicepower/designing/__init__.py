@@ -26,7 +26,7 @@ class Selecting(Weights):
     """Criterion.
 
     Args:
-        criterion: What makes a set good: error (the default), spread, information, d-optimal,
+        criterion: What makes a set good: spread (the default), error, information, d-optimal,
             a-optimal, interaction, mpd, upd, effect, models (the default with a rival), or a
             plugin's. In Python it may also be a `Criterion`.
         require: The ids of problems that must be in the set.
@@ -35,7 +35,7 @@ class Selecting(Weights):
         rival: A model that the set should tell from this one, with priors of its own. In Python it
             is written like `balance`.
         people: How many people the recovery study that checks the set has; 0 skips it. By default
-            there are 2,000, and fewer for a long set.
+            there are 1,000, and fewer for a long set.
     """
 
     criterion: CriterionSource = None
@@ -50,6 +50,7 @@ class Length(Settings):
 
     Args:
         keep: Keep this many problems.
+        target_reliability: Or keep the fewest with at least this reliability for a parameter.
         target_d_prime: Or keep the fewest with at least this effect size, d', for a parameter.
         target_error: Or keep the fewest with at most this expected error in a parameter.
         target_share: Or keep the fewest with this share of the precision that the whole set adds
@@ -59,6 +60,7 @@ class Length(Settings):
     """
 
     keep: int | None = None
+    target_reliability: Mapping[str, float] | None = None
     target_d_prime: Mapping[str, float] | None = None
     target_error: Mapping[str, float] | None = None
     target_share: float | None = None
@@ -74,8 +76,9 @@ class UsualConstraints(Settings):
 
     Args:
         outcomes: The range of the amounts. In Python it is a pair, such as `(-100, 100)`.
-        outcome_step: Amounts are multiples of this; by default of 1.
-        probability_step: Probabilities are multiples of this; by default of 0.01.
+        outcome_step: Amounts are multiples of this. By default it is the power of ten of which the
+            largest amount is 20 to 199.
+        probability_step: Probabilities are multiples of this; by default of 0.05.
         branches: How many outcomes an option has; by default 2.
         sure: One option is a sure amount.
         max_payout: The most that an option may pay on average.
@@ -114,6 +117,7 @@ class DesignSettings(Constraints, Selecting, Modelling, kw_only=False):
 
     Args:
         size: How many problems the set has.
+        catch: How many catch trials to add, in which one option is plainly better.
         effort: Multiplies the time that is spent on the search.
     """
 
@@ -122,6 +126,7 @@ class DesignSettings(Constraints, Selecting, Modelling, kw_only=False):
     size: int
     model: ModelSource = DEFAULT_MODEL
     _: KW_ONLY
+    catch: int = 0
     effort: float = 1.0
 
 

@@ -1,14 +1,15 @@
 """Problems that meet a design's constraints: new ones, or those of the user's pool."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from choicepower.arrays import Arrays, Flags, Indices, distinct_rows
+from choicepower.arrays import Arrays, Flags, Floats, Indices, distinct_rows
 from choicepower.designing import Filter
 from choicepower.errors import InputError, require_among
 from choicepower.interfaces.problems import ProblemKind, Problems
@@ -18,17 +19,25 @@ from choicepower.limits import checked_number
 BATCH = 8192
 MOST_BATCHES = 40
 """Limits the time spent on constraints that few random problems meet."""
+RECURRENCE = 3
+"""In a new set, no amount or delay is in more than one problem in so many."""
+SIMILAR_RATIO = 1.06
+"""Amounts within about this factor count as one, or a search would evade that rule by 99 and 100."""
+LEAST_SHARE = 0.1
+"""Of a new set, for each sort of problem that can occur and has no quota."""
 
 
 @dataclass(frozen=True)
 class SetConstraints:
-    """Categories without a quota share the rest of `size`."""
+    """Categories without a quota share the rest of `size`. `least` holds the fewest problems of each
+    category in a new set; a set from the user's own pool has no such rules of variety."""
 
     kind: ProblemKind
     space: ProblemSpace
     quotas: Mapping[str, int]
     size: int
     filter: Filter
+    least: tuple[int, ...] = ()
 
     @property
     def capacities(self) -> Indices:
@@ -49,6 +58,34 @@ class SetConstraints:
         if not chosen:
             return np.ones(len(rows), bool)
         return np.asarray(~self.space.alike(first, second).any(axis=1))
+
+    def with_variety(self, examples: Problems) -> Self:
+        """`examples` show which categories can occur."""
+        categories = self.space.categories
+        found = np.bincount(self.space.categorise(examples.arrays), minlength=len(categories))
+        wanted = (found > 0) & ~np.isin(categories, list(self.quotas))
+        each = min(
+            max(int(LEAST_SHARE * self.size), 1), self.capacities[-1] // max(wanted.sum(), 1)
+        )
+        return replace(self, least=tuple((wanted * each).tolist()))
+
+    def monotony(self, problems: Arrays, rows: Indices, chosen: Sequence[int]) -> Indices:
+        """For each row, how far adding it would break the rules of variety; 0 if not at all."""
+        if not self.least:
+            return np.zeros(len(rows), np.intp)
+        both = {name: x[[*rows, *chosen]] for name, x in problems.items()}
+        own, taken = np.split(self.space.categorise(both), [len(rows)])
+        lacking = np.maximum(self.least - np.bincount(taken, minlength=len(self.least)), 0)
+        free = ~np.isin(self.space.categories, list(self.quotas))
+        full = lacking.sum() >= self.capacities[-1] - free[taken].sum()
+        faults = 1000 * (full & free[own] & (lacking[own] == 0))
+        for values in self.space.salient_values(both):
+            labels = _labels(values)
+            used = np.zeros((len(chosen), labels.max() + 1), bool)
+            np.put_along_axis(used, labels[len(rows) :], True, axis=1)
+            excess = np.maximum(used.sum(axis=0) + 1 - max(self.size // RECURRENCE, 1), 0)
+            faults += (excess[labels[: len(rows)]] * (labels[: len(rows)] > 0)).max(axis=1)
+        return np.asarray(faults)
 
     def joined(self, *parts: Arrays) -> Problems:
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -100,6 +137,13 @@ class SetConstraints:
             f"The constraints allow only {' and '.join(short)} without near repeats.{why} "
             "Ask for fewer, or relax a constraint."
         )
+
+
+def _labels(values: Floats) -> Indices:
+    """0 for 0, and one label for sizes that are alike, wherever they lie within their decade."""
+    sizes, steps = np.abs(values), round(math.log(10, SIMILAR_RATIO))
+    bins = np.ceil(steps * np.log10(np.where(sizes > 0, sizes, 1)) - 1e-6)
+    return np.asarray(np.where(sizes > 0, bins - bins.min() + 1, 0), np.intp)
 
 
 def checked_quotas(

@@ -45,6 +45,7 @@ class CompoundCriterion:
     components: Sequence[Component]
     combine: Callable[[Floats], Floats] = _average
     """From losses with the components on the first axis."""
+    sharing: int = 1
 
     @property
     def evidence(self) -> PriorEvidence:
@@ -62,9 +63,25 @@ class CompoundCriterion:
 
     def redrawn(self, draws: int, round: int, candidates: int) -> Self:
         """With fresh draws from the prior; fewer, if so many would not fit in memory."""
-        draws = min(draws, MOST_CELLS // (candidates * self.width))
-        fresh = [Component(c, replace(e, draws=draws, round=round)) for c, e in self.components]
+        # Variants of one model share the draws, each with its own part of them.
+        draws = min(draws // self.sharing, MOST_CELLS // (candidates * self.width))
+        fresh = [
+            Component(c, replace(e, draws=draws, round=round * self.sharing + k % self.sharing))
+            for k, (c, e) in enumerate(self.components)
+        ]
         return replace(self, components=fresh)
+
+    def at_stake_of(self, problems: Problems) -> Self:
+        """People's sensitivity is stated per typical stake, which a design itself sets."""
+        each = [(c, e, e.setup.suited_to(problems)) for c, e in self.components]
+        moved = [
+            Component(
+                c,
+                replace(e, setup=own, rival_setups=[x.suited_to(problems) for x in e.rival_setups]),
+            )
+            for c, e, own in each
+        ]
+        return replace(self, components=moved)
 
     def features(self, problems: Problems) -> Tables:
         tables = [criterion.features(evidence, problems) for criterion, evidence in self.components]

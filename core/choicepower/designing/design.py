@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from immutabledict import immutabledict
 
+from choicepower.arrays import distinct_rows
 from choicepower.data.problems import resolve_problems
 from choicepower.designing import DesignSettings, UsualConstraints
 from choicepower.designing.candidates import SetConstraints, checked_quotas
@@ -17,12 +18,15 @@ from choicepower.designing.spec import DesignSpec, fresh_ranking, required_rows,
 from choicepower.errors import InputError
 from choicepower.interfaces.problems import Problems
 from choicepower.limits import checked_integer, checked_number
+from choicepower.modelling.catch_trials import CATCH, without_catch_trials
 from choicepower.modelling.setup import workers_for
 from choicepower.randomness import stream
 from choicepower.registry.options import configure, options_of
 from choicepower.settings.declaration import takes
 
 MAX_SIZE = 2000
+CATCH_SURPLUS = 50
+"""So many times the catch trials are made, since some will fail a constraint."""
 COST_OF_SAMPLES = 10
 """Roughly how much longer a candidate takes to score when it is averaged over samples."""
 START_POOL, START_DRAWS = 3000, 512
@@ -63,16 +67,21 @@ def design(settings: DesignSettings) -> Design:
     space = configure(kind.space(), {**needed, **usual, **(settings.constraint or {})})
     quotas = checked_quotas(settings.quota or {}, space.categories, size)
     rules = SetConstraints(kind, space, quotas, size, settings.filter)
+    if catch := checked_integer("catch", settings.catch, 0, MAX_SIZE):
+        if pool is not None:
+            raise InputError("catch makes new problems. With a pool, add your own and mark them.")
+        _catch_trials(rules, catch, 0)  # So that a refusal comes before the search.
     if settings.require and pool is None:
         raise InputError("require names problems of a pool, and there is none.")
     with workers_for(settings) as workers:
-        offered = None if pool is None else resolve_problems(pool, kind)
+        offered = None if pool is None else without_catch_trials(resolve_problems(pool, kind))
         if offered is None:
             compound = spec.compound(rules.joined(space.random(1, stream(0, "example"))), workers)
             made = optimise_design(compound, rules, effort / _cost(spec))
         else:
             compound = spec.compound(offered, workers)
             made = _from_pool(compound, rules, offered, required_rows(offered, settings.require))
+        compound = compound.at_stake_of(made)
         selector = Selector(sized_for(compound, made), made)
         selector.grow(size)
         selected = selector.selected
@@ -81,11 +90,12 @@ def design(settings: DesignSettings) -> Design:
         curve = fresh_ranking(compound, selected).curve(np.arange(size), size)
         after = spec.recoveries(selected, workers)
         distinction = spec.distinction(selected, workers)
+        shared = spec.result(_with_catch_trials(selected, rules, catch, spec.setup.seed), workers)
     counts = np.bincount(space.categorise(selected.arrays), minlength=len(space.categories))
     condition = getattr(settings.filter, "__name__", settings.filter)
     constraints = {**options_of(space), "quota": quotas or None, "filter": condition}
     return Design(
-        **spec.result(selected),
+        **shared,
         set=selected.name,
         candidates=None if offered is None else len(offered),
         constraints=immutabledict(_stated(constraints)),
@@ -95,6 +105,33 @@ def design(settings: DesignSettings) -> Design:
         distinction=distinction,
         _curve=immutabledict(curve),
     )
+
+
+def _catch_trials(rules: SetConstraints, count: int, seed: int) -> Problems:
+    made = rules.joined(
+        rules.space.catch_trials(CATCH_SURPLUS * count, stream(seed, "catch trials"))
+    )
+    checks = [x for name, x in rules.checks(made).items() if "dominated" not in name]
+    good = np.all([*checks, rules.kind.dominant_option(made.arrays) >= 0], axis=0)
+    rows = np.intersect1d(np.flatnonzero(good), distinct_rows(made.arrays.values())[0])
+    if len(rows) < count:
+        raise InputError(
+            f"The constraints allow only {len(rows)} catch trials. Relax one, or ask for fewer."
+        )
+    return made.take(rows[:count])
+
+
+def _with_catch_trials(
+    problems: Problems, rules: SetConstraints, count: int, seed: int
+) -> Problems:
+    if not count:
+        return problems
+    whole = rules.joined(problems.arrays, _catch_trials(rules, count, seed).arrays)
+    ids, marks = (
+        tuple(str(k + 1) for k in range(len(whole))),
+        np.arange(len(whole)) >= len(problems),
+    )
+    return replace(whole, ids=ids, extras={CATCH: marks.astype(int)})
 
 
 def _stated(constraints: Mapping[str, object]) -> dict[str, object]:
@@ -130,6 +167,12 @@ def optimise_design(compound: CompoundCriterion, rules: SetConstraints, effort: 
     size, rng = rules.size, stream(compound.evidence.setup.seed, "candidates")
     shrinkage = min(effort, 1) ** 0.5
     pool = rules.random(max(round(START_POOL * shrinkage), POOL_A_MEMBER * size), rng)
+    rules, largest = (
+        rules.with_variety(pool),
+        np.argsort(-pool.kind.stakes(pool.arrays), kind="stable"),
+    )
+    # Good sets have high stakes, so the search starts as if from such a set.
+    compound = compound.at_stake_of(pool.take(largest[: len(pool) // 2 + 1]))
     selector = Selector(compound.redrawn(START_DRAWS, 0, len(pool)), pool, rules)
     selector.grow(size)
     members = selector.selected
@@ -141,6 +184,7 @@ def optimise_design(compound: CompoundCriterion, rules: SetConstraints, effort: 
         growth = (LAST_DRAWS / FIRST_DRAWS) ** (number / (rounds - 1))
         draws = max(round(FIRST_DRAWS * growth * shrinkage), FEWEST_DRAWS)
         offered, starts = _alternatives(members, pool, rules, rng)
+        compound = compound.at_stake_of(members)
         members = _exchanged(
             Selector(compound.redrawn(draws, number + 1, len(offered)), offered, rules), starts
         )

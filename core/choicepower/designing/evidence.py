@@ -46,7 +46,7 @@ class PriorEvidence:
 
     @cached_property
     def weights(self) -> Floats:
-        weights = weights_of(self.names, self.given_weights)
+        weights = weights_of(self.setup, self.given_weights)
         return np.asarray(weights / weights.sum())
 
     @property
@@ -55,7 +55,7 @@ class PriorEvidence:
 
     @cached_property
     def precision(self) -> Precision:
-        scores = np.array([self._sample[name] for name in self.names]) / self.deviations[:, None]
+        scores = self._analysed / self._analysed.std(axis=1, keepdims=True)
         ridge = 1e-6 * np.eye(len(scores))  # A joint prior's parameters may be collinear.
         return Precision(np.linalg.inv(np.cov(scores, bias=True) + ridge))
 
@@ -69,6 +69,7 @@ class PriorEvidence:
 
     @cached_property
     def deviations(self) -> Floats:
+        """In each parameter's own unit."""
         return np.array([self._sample[name].std() for name in self.names])
 
     @property
@@ -108,7 +109,9 @@ class PriorEvidence:
 
     def discrimination(self, problems: Problems) -> ProblemBits:
         # One resolution for all calls, so that the figures of different candidates compare.
-        experiment = Experiment.of(replace(self.setup, resolution=1), problems)
+        experiment = Experiment(
+            replace(self.setup, resolution=1), problems.rescaled(self.setup.scale)
+        )
         request = parameter_request(self.setup, dict(self.deltas))
         found = discriminate(experiment, request, self.workers)
         alone = {name: found.mpd[frozenset([name])] for name in self.names}
@@ -130,6 +133,10 @@ class PriorEvidence:
     @cached_property
     def _sample(self) -> Arrays:
         return self._population.draw(spread_points(PRIOR_DRAWS, self._population.dimensions))
+
+    @cached_property
+    def _analysed(self) -> Floats:
+        return self.setup.scales.of(self._sample)
 
     def _people(self, count: int) -> Arrays:
         dimensions = self._population.dimensions
@@ -163,7 +170,9 @@ class PriorEvidence:
         return np.linalg.cholesky(matrices + ridge * np.eye(len(self.names))).transpose(3, 0, 2, 1)
 
     def _jacobian(self, problems: Problems, chunk: slice, people: Arrays) -> tuple[Floats, Floats]:
-        """Natural parameters, and their derivatives by one prior deviation of each parameter."""
+        """Natural parameters, and their derivatives by one prior deviation of each parameter, on
+        its scale of analysis."""
+        units = self._analysed.std(axis=1, keepdims=True) * self.setup.scales.derivatives(people)
         predictor = Predictor.of(self.setup.model, problems, chunk)
         for dtype in (np.float32, np.float64)[not predictor.single_precision :]:
             with np.errstate(all="ignore"):
@@ -171,12 +180,12 @@ class PriorEvidence:
                 if not (own := predictor.natural_with_jacobian(values, self.names)):
                     break
                 jacobian = np.stack(own[1], axis=1)
-                jacobian *= self.deviations[:, None, None]
+                jacobian *= units.T[..., None, None].astype(dtype)
             if np.isfinite(jacobian).all() and np.isfinite(own[0]).all():
                 return own[0], jacobian
         # Stepping towards the prior's mean cannot leave the domain.
         steps = {
-            name: np.where(people[name] < self._sample[name].mean(), STEP, -STEP) * deviation
-            for name, deviation in zip(self.names, self.deviations, strict=True)
+            name: np.where(people[name] < self._sample[name].mean(), STEP, -STEP) * unit
+            for name, unit in zip(self.names, units, strict=True)
         }
         return finite_difference_jacobian(predictor, people, steps)

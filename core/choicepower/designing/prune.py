@@ -19,6 +19,7 @@ from choicepower.designing.spec import DesignSpec, fresh_ranking, required_rows,
 from choicepower.errors import InputError
 from choicepower.interfaces.problems import Problems
 from choicepower.limits import checked_number, optional_integer
+from choicepower.modelling.catch_trials import catch_trials_in, without_catch_trials
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import checked_by_parameter, workers_for
 from choicepower.numerics.discrimination import discriminate, in_total, parameter_request
@@ -36,11 +37,12 @@ LENGTHS_TRIED = 100
 
 @dataclass(frozen=True)
 class Targets:
-    """Each parameter's least d', and greatest expected error, as a screen would give them."""
+    """Each parameter's least d' and reliability, and greatest error, as a screen would give them."""
 
     evidence: PriorEvidence
     d_prime: Mapping[str, float]
     error: Mapping[str, float]
+    reliability: Mapping[str, float]
 
     def compound(self) -> CompoundCriterion:
         """Its loss is about the worst ratio of what is reached to what is wanted."""
@@ -48,30 +50,39 @@ class Targets:
         deviations = dict(zip(evidence.names, evidence.deviations, strict=True))
         components = [
             Component(criteria.create(criterion), evidence.weighing_only(name))
-            for criterion, wanted in (("effect", self.d_prime), ("spread", self.error))
+            for criterion, wanted in (
+                ("effect", self.d_prime),
+                ("spread", self.error),
+                ("spread", self.reliability),
+            )
             for name in wanted
         ]
         bits = [value**2 / math.log(4) for value in self.d_prime.values()]
         shares = [value / deviations[name] for name, value in self.error.items()]
+        shares += [math.sqrt(1 - value) for value in self.reliability.values()]
         worst = partial(_worst_ratio, np.array(bits), np.array(shares))
         return CompoundCriterion(components, worst)
 
-    def reached(self, problems: Problems) -> tuple[dict[str, float], dict[str, float]]:
-        """The d' and the error of the parameters that have such a target."""
-        evidence, d_primes, errors = self.evidence, {}, {}
+    def reached(self, problems: Problems) -> tuple[dict[str, float], ...]:
+        """The d', the error and the reliability of the parameters that have such a target."""
+        evidence, d_primes, errors, reliabilities = self.evidence, {}, {}, {}
         experiment = Experiment.of(evidence.setup, problems)
         if self.d_prime:
             request = parameter_request(evidence.setup, dict(evidence.deltas))
             bits = discriminate(experiment, request, evidence.workers)
             found = {k: bits.parameter_figures(k, in_total)["d_prime"] for k in self.d_prime}
             d_primes = {name: float(np.nan_to_num(value)) for name, value in found.items()}
-        if self.error:
+        if self.error or self.reliability:
             spreads = summarise_posterior(experiment, evidence.workers).spreads
             errors = {k: spreads[k].share * spreads[k].prior_deviation for k in self.error}
-        return d_primes, errors
+            reliabilities = {name: spreads[name].reliability for name in self.reliability}
+        return d_primes, errors, reliabilities
 
     def missed(self, problems: Problems) -> Iterator[str]:
-        d_primes, errors = self.reached(problems)
+        d_primes, errors, reliabilities = self.reached(problems)
+        for name, wanted in self.reliability.items():
+            if reliabilities[name] < wanted:
+                yield f"the reliability of {name} reaches {reliabilities[name]:.3g}, not {wanted:g}"
         for name, wanted in self.d_prime.items():
             if d_primes[name] < wanted:
                 yield f"d' of {name} reaches {d_primes[name]:.3g}, not {wanted:g}"
@@ -145,23 +156,31 @@ def prune(settings: PruneSettings) -> Pruning:
         (10, True)
     """
     spec = DesignSpec.of(settings.model, settings, settings)
-    whole = resolve_problems(settings.problems, spec.setup.described_kind)
+    given = resolve_problems(settings.problems, spec.setup.described_kind)
+    whole, catch = without_catch_trials(given), catch_trials_in(given)
     keep, share, threshold = settings.keep, settings.target_share, settings.threshold
     d_prime = checked_by_parameter("The target d'", settings.target_d_prime, spec.setups[:1])
     error = checked_by_parameter("The target error", settings.target_error, spec.setups[:1])
-    aimed = bool(d_prime or error) or share is not None
+    reliability = checked_by_parameter(
+        "The target reliability", settings.target_reliability, spec.setups[:1]
+    )
+    for name, value in reliability.items():
+        checked_number(f"The target reliability of {name}", value, 0, 0.999)
+    aimed = bool(d_prime or error or reliability) or share is not None
     if (keep is not None) + aimed + (threshold is not None) != 1:
-        raise InputError("Give exactly one of: keep, a target (d', error or share), or threshold.")
+        raise InputError(
+            "Give exactly one of: keep, a target (reliability, d', error or share), or threshold."
+        )
     required = required_rows(whole, settings.require)
     among = f"With {len(required)} of {len(whole):,} problems required, " * bool(required)
     keep = optional_integer(f"{among}keep", keep, max(len(required), 1), len(whole))
     share = None if share is None else checked_number("target_share", share, 0, 1)
     # With nothing else to weigh, the surest way to the fewest is to aim at the targets alone.
     others = (settings.criterion, settings.weight, settings.balance, settings.rival, share)
-    direct = bool(d_prime or error) and not any(others)
+    direct = bool(d_prime or error or reliability) and not any(others)
     with workers_for(settings) as workers:
         compound = spec.compound(whole, workers)
-        targets = Targets(compound.evidence, d_prime, error)
+        targets = Targets(compound.evidence, d_prime, error, reliability)
         selector = Selector(sized_for(targets.compound() if direct else compound, whole), whole)
         ranking = fresh_ranking(compound, whole)
 
@@ -183,10 +202,15 @@ def prune(settings: PruneSettings) -> Pruning:
         selected = whole.take(rows)
         before, after = (spec.recoveries(x, workers) for x in (whole, selected))
         reached, distinction = targets.reached(selected), spec.distinction(selected, workers)
+        # Catch trials stay, in their places.
+        places = np.append(np.flatnonzero(~catch)[rows], np.flatnonzero(catch))
+        shared = spec.result(
+            given.take(np.sort(places)), workers, "the targets" if direct else None
+        )
     otherwise = "adds less than those kept" if threshold is None else "is below the threshold"
     reasons = ranking.reasons(order[: len(kept)], order[len(kept) :], otherwise, not spec.rivals)
     return Pruning(
-        **spec.result(selected, "the targets" if direct else None),
+        **shared,
         set=whole.name,
         candidates=len(whole),
         kept=tuple(whole.ids[row] for row in kept),

@@ -1,7 +1,7 @@
 """A pruned or a designed set."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +10,18 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from choicepower.arrays import Arrays
+from choicepower.designing.listing import NEAR_UNANIMOUS, listing_cells, near_unanimous
 from choicepower.errors import require_among
 from choicepower.interfaces.problems import Problems
 from choicepower.model_comparison.distinction import Distinction
+from choicepower.modelling.catch_trials import CATCH
 from choicepower.output import text
-from choicepower.output.plots import PERCENT, Axes, AxesSource, Figure, Panels, plot_style
+from choicepower.output.plots import Axes, AxesSource, Figure, Panels, plot_style
 from choicepower.output.record import RecordedSettings, footer
 from choicepower.output.result import SetResult, plain
 from choicepower.recovery.result import Recovery
 
+MOST_LISTED = 60
 LONG = 500
 """Past this many problems, the curve has a logarithmic axis."""
 
@@ -29,6 +32,8 @@ class Selection(SetResult):
     model, and one under each balanced with it. `distinction` is its confusion matrix, if there were
     rival models. It can stand for its set in any function."""
 
+    catch_trials: int
+    reliability: Mapping[str, Mapping[str, float]]
     criterion: str
     weights: Mapping[str, float]
     after: tuple[Recovery, ...]
@@ -36,6 +41,7 @@ class Selection(SetResult):
     notes: tuple[str, ...]
     settings: RecordedSettings
     _selected: Problems
+    _listing: Callable[[], pd.DataFrame]
     _curve: Arrays
 
     def as_problems(self) -> Problems:
@@ -43,21 +49,27 @@ class Selection(SetResult):
         return self._selected
 
     def to_frame(self, table: str = "problems") -> pd.DataFrame:
-        """The chosen problems, as in a file. The `table` "curve" holds the spread left at each
+        """The chosen problems, as in a file. The `table` "listing" has them as a participant reads
+        them, with expected values and predicted shares. "curve" holds the spread left at each
         length, and a pruning's "dropped" says why each other problem went."""
-        require_among("table", table, ["problems", *self._tables()])
+        require_among("table", table, ["problems", "listing", *self._tables()])
         if table == "problems":
             return self._selected.to_frame()
+        if table == "listing":
+            return self._listing()
         return pd.DataFrame(dict(self._tables()[table]), copy=True)
 
     def to_dict(self) -> dict[str, Any]:
-        tables = {name: plain(self.to_frame(name).to_dict("records")) for name in self._tables()}
+        tables = {
+            name: plain(self.to_frame(name).to_dict("records"))
+            for name in [*self._tables(), "listing"]
+        }
         selected = plain(self.to_frame().to_dict("records"))
         return {**super().to_dict(), **tables, "selected": selected}
 
     @plot_style()
     def plot(self, *, ax: AxesSource = None) -> Figure:
-        """The spread left at each length and, in a second panel, any recovery study's errors.
+        """The reliability at each length and, in a second panel, that of any recovery study.
 
         Args:
             ax: Axes of your own to draw on, one for each panel. By default it makes a figure.
@@ -69,16 +81,15 @@ class Selection(SetResult):
         panels = Panels(ax, (11, 4), 2) if studies else Panels(ax, (5.5, 4))
         axes, *others = panels.axes
         curve = self.to_frame("curve").set_index("length").drop(columns="mean")
-        lines = axes.plot(curve)
+        lines = axes.plot(1 - curve**2)
         axes.axvline(self.problems, color="0.3", linestyle=":", linewidth=1)
         axes.set(xlabel="problems, from the most useful", ylim=(0, 1.02))
-        axes.set_ylabel("prior spread left (normal approximation)")
+        axes.set_ylabel("reliability (normal approximation)")
         if curve.index[-1] > LONG:
             axes.set(xscale="log", xlim=(1, None))
-        axes.yaxis.set_major_formatter(PERCENT)
-        axes.legend(lines, curve.columns, frameon=False, loc="lower left")
+        axes.legend(lines, curve.columns, frameon=False, loc="lower right")
         for axes in others:
-            _errors(axes, studies)
+            _reliabilities(axes, studies)
         return panels.finished(
             f"{text.without_folder(self.set)}: {self.problems:,} problems for {self.settings.model}"
         )
@@ -94,15 +105,18 @@ class Selection(SetResult):
         method = [f"Criterion: {self.criterion}" + (f"; weights {weights}." if weights else ".")]
         if counts := [f"{x[0].fits:,}" for x in self._recoveries().values()]:
             method.append(
-                f"RMSE is of {' and '.join(dict.fromkeys(counts))} simulated people, fitted by "
-                "maximum likelihood within the prior. ± is the simulation's standard error."
+                f"The root mean squared error (RMSE) is that of {' and '.join(dict.fromkeys(counts))} "
+                "simulated people, analysed as fit does by default. ± is the simulation's error."
             )
         models = list(self.distinction.settings.values()) if self.distinction else self.settings
+        listed = self._listing()
         return Group(
             Text(title + "\n", style="bold"),
             *(self.distinction.confusion() if self.distinction else ()),
+            text.table(*self.reliability_table()),
             *self._errors(),
-            text.bullets([*lines, *self.notes]),
+            text.table(*listing_cells(listed[:MOST_LISTED])),
+            text.bullets([*_on_listing(listed), *lines, *self.notes]),
             footer(models, method, [self.credit]),
         )
 
@@ -115,6 +129,16 @@ class Selection(SetResult):
                 changes += [f"{k} {x}" for k, x in own.prior.items() if x != main.prior.get(k)]
                 yield Text(f"Under {', '.join([own.model, *changes])}:")
             yield text.table(*self.error_table(place))
+
+    def reliability_table(self) -> text.Cells:
+        """As it is printed, with a column for each kind of noise."""
+        columns = list(self.reliability.values())
+        header = (
+            [f"reliability, {label}" for label in self.reliability]
+            if columns[1:]
+            else ["reliability"]
+        )
+        return ["parameter", *header], [[k, *(f"{x[k]:.2f}" for x in columns)] for k in columns[0]]
 
     def error_table(self, place: int) -> text.Cells:
         """As it is printed, under the main model (0) or one that is balanced with it."""
@@ -134,6 +158,8 @@ class Pruning(Selection):
         set: The name of the set that the problems come from.
         credit: Whom to cite for it, if it is a published one.
         problems: How many problems were chosen.
+        catch_trials: How many catch trials there are besides.
+        reliability: Each parameter's reliability with these problems, under each kind of noise.
         scale: The factor by which their outcomes were multiplied in judging them.
         criterion: What they were chosen by.
         weights: How much each parameter counted, where that was not 1.
@@ -208,6 +234,8 @@ class Design(Selection):
         set: The name of the set that the problems come from.
         credit: Whom to cite for it, if it is a published one.
         problems: How many problems were chosen.
+        catch_trials: How many catch trials there are besides.
+        reliability: Each parameter's reliability with these problems, under each kind of noise.
         scale: The factor by which their outcomes were multiplied in judging them.
         criterion: What they were chosen by.
         weights: How much each parameter counted, where that was not 1.
@@ -247,17 +275,28 @@ class Design(Selection):
         )
 
 
-def _errors(axes: Axes, studies: Mapping[str, Recovery]) -> None:
+def _on_listing(table: pd.DataFrame) -> Iterator[str]:
+    if len(table) > MOST_LISTED:
+        yield f"These are the first {MOST_LISTED} problems. --out, or to_frame(), gives them all."
+    if (count := near_unanimous(table)) is not None:
+        yield (
+            f"Over {NEAR_UNANIMOUS:.0%} of people are expected to choose alike in "
+            f"{text.counted(count, 'problem') if count else 'none of the problems'}"
+            + ", apart from the catch trials" * (CATCH in table)
+            + "."
+        )
+
+
+def _reliabilities(axes: Axes, studies: Mapping[str, Recovery]) -> None:
     width = 0.8 / len(studies)
     for place, (label, study) in enumerate(studies.items()):
         table = study.to_frame()
-        ranges = [high - low for low, high in study.method.bounds.values()]
         places = table.index + (place + 0.5) * width - 0.4
         colour = "0.7" if place < len(studies) - 1 else "0.3"
-        heights, errors = (table[name].fillna(0) / ranges for name in ("rmse", "rmse_error"))
+        heights, errors = (table[name].fillna(0) for name in ("reliability", "reliability_error"))
         axes.bar(places, heights, width, yerr=errors, color=colour, label=label)
         for x, flag in zip(places, table["flag"].fillna(""), strict=True):
             axes.text(x, 0.005, flag, rotation=90, ha="center", va="bottom", color="0.4")
     axes.set_xticks(table.index, table["parameter"])
-    axes.set_ylabel("RMSE of fits over the range")
-    axes.legend(frameon=False)
+    axes.set(ylabel="reliability of simulated fits", ylim=(0, 1.1))
+    axes.legend(frameon=False, ncols=len(studies), loc="upper right")

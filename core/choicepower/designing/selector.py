@@ -76,6 +76,8 @@ class Selector:
             # Under rules, each choice changes what is allowed.
             wanted = 1 if self._rules else min(max(int(count * batch), 1), size - count)
             best = self._best(rows, self.compound.losses(self.totals, features), among, wanted)
+            if len(rows) < len(self.problems) and not self._varied(best):
+                best = []
             if not best and len(rows) == len(self.problems):
                 break
             if not best:
@@ -111,6 +113,10 @@ class Selector:
         self._change(rows, 1)
         self.chosen += rows
 
+    def _varied(self, rows: list[int]) -> bool:
+        rules, arrays = self._rules, self.problems.arrays
+        return not (rules and rows and rules.monotony(arrays, np.array(rows), self.chosen).any())
+
     def _best(self, rows: Indices, losses: Floats, among: Flags | None, count: int) -> list[int]:
         allowed = self._free[rows] if among is None else self._free[rows] & among[rows]
         if self._rules:
@@ -118,10 +124,16 @@ class Selector:
         ranked = rows[allowed][np.argsort(losses[allowed], kind="stable")]
         if not self._rules:
             return list(ranked[:count].tolist())
+        # Where the constraints leave too little variety, the least monotonous problem must do.
+        arrays, best, least = self.problems.arrays, [], math.inf
         for some in _growing_parts(ranked):
-            if (novel := self._rules.novel(self.problems.arrays, some, self.chosen)).any():
-                return [int(some[novel.argmax()])]
-        return []
+            faults = self._rules.monotony(arrays, some, self.chosen)
+            some, faults = some[faults < least], faults[faults < least]
+            if len(some) and (novel := self._rules.novel(arrays, some, self.chosen)).any():
+                best, least = [int(some[novel][faults[novel].argmin()])], int(faults[novel].min())
+            if not least:
+                break
+        return best
 
     def _change(self, rows: list[int], sign: int) -> None:
         own = self.compound.totals(self.features, rows)

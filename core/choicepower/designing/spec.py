@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,11 @@ from immutabledict import immutabledict
 from choicepower.designing import Selecting
 from choicepower.designing.compound import MOST_CELLS, Component, CompoundCriterion
 from choicepower.designing.evidence import PriorEvidence
+from choicepower.designing.listing import listing
 from choicepower.designing.ranking import Ranking
 from choicepower.errors import InputError, unknown_name
+from choicepower.fitting import Bounded
+from choicepower.fitting.analysis import Analysis
 from choicepower.interfaces.criterion import Criterion
 from choicepower.interfaces.model import ModelSource
 from choicepower.interfaces.problems import Problems
@@ -19,9 +23,11 @@ from choicepower.limits import about, optional_integer
 from choicepower.model_comparison import DistinguishSettings
 from choicepower.model_comparison.distinction import Distinction
 from choicepower.model_comparison.distinguish import MAX_ANSWERS, distinction
+from choicepower.modelling.catch_trials import catch_trials_in
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.rivals import labels_of, require_same_answers, rival_setups
 from choicepower.modelling.setup import Setup, checked_by_parameter, make_setup
+from choicepower.numerics.posterior import summarise_posterior
 from choicepower.output.record import RecordedSettings, on_units, unit_advice
 from choicepower.parallel.workers import Workers
 from choicepower.recovery import TrueValues
@@ -29,11 +35,11 @@ from choicepower.recovery.recover import MAX_FITS, recover_people
 from choicepower.recovery.result import Recovery
 from choicepower.recovery.truths import make_truths
 from choicepower.registry.discovery import installed
-from choicepower.registry.options import written_name
+from choicepower.registry.options import options_of, written_name
 from choicepower.settings import Deltas
 from choicepower.settings.declaration import Settings
 
-DEFAULT_CRITERION, RIVALS_CRITERION = "error", "models"
+DEFAULT_CRITERION, RIVALS_CRITERION = "spread", "models"
 DRAWS, FEWEST_DRAWS = 1024, 256
 """From the prior, over which a criterion is averaged. Time and memory grow with them."""
 PREDICTIONS = 4_000_000
@@ -41,11 +47,7 @@ PREDICTIONS = 4_000_000
 limit on memory takes it lower."""
 FRESH = 10**6
 """The round of the draws that check a result."""
-ONE_PRIOR = (
-    "The set is chosen for the model's default priors, and can do far worse for other people. Give "
-    "a pilot's population with --prior, or several priors with --balance."
-)
-PEOPLE, FEWEST_PEOPLE, ANSWERS = 2000, 200, 600_000
+PEOPLE, FEWEST_PEOPLE, ANSWERS = 1000, 200, 600_000
 """The checking study has so many people, for an error of about 2% in a normal RMSE. A long set
 gets fewer, to stay within so many answers, or none if that leaves under the fewest."""
 
@@ -89,21 +91,51 @@ class DesignSpec:
 
     def compound(self, example: Problems, workers: Workers) -> CompoundCriterion:
         components, rivals = [], [rival.suited_to(example) for rival in self.rivals]
-        for setup in self.setups:
+        variants = self.variants if self.criterion.robust else []
+        for setup in [*self.setups, *variants]:
             deltas = setup.deltas(self.delta if setup is self.setup else None)
             own = setup.suited_to(example)
             require_same_answers([own, *rivals])
             evidence = PriorEvidence(own, self.weights, deltas, workers, DRAWS, rivals)
             components.append(Component(self.criterion, evidence))
-        return CompoundCriterion(components)
+        return CompoundCriterion(components, sharing=1 + len(variants))
+
+    @property
+    def variants(self) -> list[Setup]:
+        """A prior or a value in the outcomes' unit would mean something else under them."""
+        main = self.setup
+        if any(each.per_stake for each in main.parameters.values()):
+            return []
+        stated = {name: main.true.priors[name] for name in main.given}
+        return [main.with_priors(form, stated, main.fixed) for form in main.form.variants]
+
+    def reliabilities(self, problems: Problems, workers: Workers) -> dict[str, Mapping[str, float]]:
+        """As a screen gives them, under the main model and its variants."""
+        found: dict[str, Mapping[str, float]] = {}
+        for setup in [self.setup, *self.variants]:
+            own, other = (
+                options_of(setup.form),
+                self.setup.form.variants if setup is self.setup else [self.setup.form],
+            )
+            changed = [
+                f"{k}={x}" for k, x in own.items() if any(options_of(y)[k] != x for y in other)
+            ]
+            summary = summarise_posterior(Experiment.of(setup, problems), workers)
+            found[", ".join(changed) or setup.model.name] = immutabledict(
+                {k: 0.0 if k in summary.flat else x.reliability for k, x in summary.spreads.items()}
+            )
+        return found
 
     def recoveries(self, problems: Problems, workers: Workers) -> list[Recovery]:
         """One for each setup. By default a long set gets fewer people, and a very long one none."""
         people = usual_people(problems, self.setup) if self.people is None else self.people
-        estimator, found = installed().estimators.create("mle"), []
+        found = []
         for setup in self.setups if people else []:
-            truths = make_truths(setup, TrueValues(), people, MAX_FITS)
-            found.append(recover_people(Experiment.of(setup, problems), truths, workers, estimator))
+            truths, analysis = (
+                make_truths(setup, TrueValues(), people, MAX_FITS),
+                Analysis.of(setup, Bounded()),
+            )
+            found.append(recover_people(Experiment.of(setup, problems), truths, workers, analysis))
         return found
 
     def distinction(self, problems: Problems, workers: Workers) -> Distinction | None:
@@ -114,18 +146,24 @@ class DesignSpec:
         named = dict(zip(labels_of(setups), setups, strict=True))
         return distinction(problems, named, people, workers, with_closest=False)
 
-    def result(self, selected: Problems, aim: str | None = None) -> dict[str, Any]:
+    def result(
+        self, selected: Problems, workers: Workers, aim: str | None = None
+    ) -> dict[str, Any]:
         """The fields that every selection has."""
+        catch_trials = int(catch_trials_in(selected).sum())
         advice = unit_advice(selected.largest_outcome * self.setup.scale)
-        unexamined = len(self.setups) == 1 and not self.setup.given
+        setup = Experiment.of(self.setup, selected).setup
         return {
             "credit": selected.credit,
-            "problems": len(selected),
+            "problems": len(selected) - catch_trials,
+            "catch_trials": catch_trials,
             "scale": self.setup.scale,
             "criterion": aim or written_name(self.criterion),
             "weights": immutabledict(self.weights),
-            "notes": (*[ONE_PRIOR] * unexamined, *on_units(self.setup, advice)),
-            "settings": RecordedSettings.of(self.setup.having_read(selected)),
+            "notes": tuple(on_units(setup, advice)),
+            "reliability": immutabledict(self.reliabilities(selected, workers)),
+            "_listing": partial(listing, setup, selected),
+            "settings": RecordedSettings.of(setup),
             "_selected": selected,
         }
 
@@ -146,7 +184,7 @@ def sized_for(
             f"{about(size)}. Take a random part of it."
         )
     draws = int(np.clip(PREDICTIONS // len(problems), FEWEST_DRAWS, most))
-    return compound.redrawn(draws, round, len(problems))
+    return compound.redrawn(draws * compound.sharing, round, len(problems))
 
 
 def fresh_ranking(compound: CompoundCriterion, problems: Problems) -> Ranking:

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from choicepower.data.choices import ChoiceSource
     from choicepower.interfaces.estimator import EstimatorSource
     from choicepower.interfaces.model import ModelSource
+    from choicepower.interfaces.prior import PriorSource
 
 
 type Bounds = Mapping[str, tuple[float, float] | str]
+type BoundsSource = Bounds | str
 DEFAULT_LEVEL = 0.9
 """A convention of this project, which every result prints. `level` changes it."""
 
@@ -23,23 +25,36 @@ class Estimation(Settings):
     """Estimation.
 
     Args:
-        estimator: mle, nelder-mead, genetic, bayes, hierarchical, brier, percent-correct, or a
-            plugin's. Options follow a colon, as in mle:intervals=profile. In Python it may also be
-            an `Estimator` class or instance.
+        estimator: bayes, mle, nelder-mead, genetic, hierarchical, brier, percent-correct, or a
+            plugin's. The default is bayes for single people, and mle for several people together.
+            Options follow a colon, as in mle:intervals=wald. In Python it may also be an
+            `Estimator` class or instance.
     """
 
-    estimator: EstimatorSource = "mle"
+    estimator: EstimatorSource | None = None
 
 
 class Bounded(Estimation):
     """Estimation.
 
     Args:
-        bounds: The limits of a parameter's estimate. In Python it is a mapping such as
+        bounds: The limits of a parameter's estimate; or broomell-bhatia, for that paper's; or
+            prior, for the ends of each prior. In Python it is such a name, or a mapping such as
             `{"alpha": (0, 1)}`.
     """
 
-    bounds: Bounds | None = None
+    bounds: BoundsSource | None = None
+
+
+class FitPrior(Settings):
+    """Estimation.
+
+    Args:
+        fit_prior: The prior of the estimator, as you will give it to fit. By default it is fit's
+            own, whatever population the simulated people come from.
+    """
+
+    fit_prior: PriorSource = None
 
 
 class Intervals(Bounded):
@@ -82,9 +97,9 @@ class FitSettings(Priors, Units, Intervals, Seed, Cores, kw_only=False):
     """Estimate each participant's parameters from their choices.
 
     Args:
-        prior: For an estimator that uses one: for a parameter a range or a scipy.stats
-            distribution, or for several a table of draws. Its support becomes the bounds. Other
-            parameters are flat on their search scale. In Python it is written as for `screen`.
+        prior: For an estimator that uses one, in place of the model's widened population: the name
+            of a population, for a parameter a range or a distribution, or for several a table of
+            draws. Its support becomes the bounds. In Python it is written as for `screen`.
     """
 
     choices: ChoiceSource

@@ -55,11 +55,13 @@ def _remedy(data: Choices) -> str:
     return f"If the file's codes mean the other way round, use {codes_flag(swapped)}."
 
 
-def setup_for(model: Model, like: Setup) -> Setup:
+def setup_for(model: Model, like: Setup, per_stake: bool) -> Setup:
     """Another model, with the same values fixed."""
     names = {each.name for each in model.parameters}
     fixed = Priors(fix={name: x for name, x in like.fixed.items() if name in names})
-    return make_setup(model, Seed(seed=like.seed), floor=0, own=fixed)
+    return make_setup(
+        model, Seed(seed=like.seed), 0, fixed, freedom="parameters" if per_stake else "none"
+    )
 
 
 class Support(NamedTuple):
@@ -76,11 +78,11 @@ class RicherForm(NamedTuple):
     advice: str
 
     @classmethod
-    def of(cls, plain: Setup) -> Self | None:
-        if not (model := plain.model.comparisons.richer):
+    def of(cls, plain: Setup, per_stake: bool = True) -> Self | None:
+        if not (model := plain.form.comparisons.richer):
             return None
-        setup = setup_for(model, plain)
-        added = " and ".join(name for name in setup.parameters if name not in plain.parameters)
+        setup = setup_for(model, plain, per_stake)
+        added = " and ".join(x.name for x in model.parameters if x.name not in plain.parameters)
         advice = (
             f"Without {added}, the fit of {plain.model.name} can depend on the outcomes' unit, so "
             "the form with it is shown as well."

@@ -1,7 +1,7 @@
 """Running an estimator on some of the units, and what the core adds to its estimates."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,9 @@ from choicepower.errors import PluginError
 from choicepower.fitting.identifiability import identifiability, without_effect
 from choicepower.fitting.jackknife import Jackknife
 from choicepower.fitting.likelihood import BlockLikelihood
-from choicepower.interfaces.estimator import Estimates, Estimator
+from choicepower.interfaces.estimator import Estimates, Estimator, inverse_information
+from choicepower.modelling.stakes import original_of
+from choicepower.numerics.fisher import correlations_of
 from choicepower.parallel.checkpoint import serialisable
 
 NEAR_BOUND = 1e-5
@@ -66,9 +68,13 @@ def estimate(
     estimator: Estimator, likelihood: BlockLikelihood, level: float, rng: np.random.Generator
 ) -> FlaggedEstimates:
     found = estimator.estimate(likelihood, level, rng)
+    parameters = original_of(likelihood.space.model).parameters
     wanted = (likelihood.units, len(likelihood.box))
     if found.values.shape != wanted or not np.isfinite(found.values).all():
         raise PluginError(f"The estimator {estimator.name} must return {wanted} finite values.")
+    if found.correlations is None and any(x.per_stake for x in parameters):
+        at = likelihood.local(likelihood.box.points(found.values), np.arange(likelihood.units))
+        found = replace(found, correlations=correlations_of(inverse_information(at.curvature)))
     unseen, confounded, rank = identifiability(likelihood, estimator.score)
     points = likelihood.box.points(found.values)
     at_bound = np.abs(points - 0.5) > 0.5 - NEAR_BOUND

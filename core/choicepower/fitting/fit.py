@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 from immutabledict import immutabledict
 
+from choicepower.arrays import Floats
 from choicepower.data.choices import Choices, column_names, read_for
 from choicepower.errors import InputError
-from choicepower.fitting import Bounds, FitSettings, Units
+from choicepower.fitting import FitSettings, Units
+from choicepower.fitting.analysis import Analysis
+from choicepower.fitting.blocks import rows_by_unit
 from choicepower.fitting.diagnostics import RicherForm, on_fit
 from choicepower.fitting.estimation import FlaggedEstimates
 from choicepower.fitting.job import FitJob, Grouping
@@ -20,9 +23,9 @@ from choicepower.fitting.method import fitting_settings
 from choicepower.fitting.result import Fit
 from choicepower.fitting.space import checked_level, own_spaces, parameter_space
 from choicepower.fitting.units import UnitFits
-from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.problems import typical_stake
 from choicepower.limits import checked_integer
-from choicepower.modelling.setup import Setup, make_setup, workers_for
+from choicepower.modelling.setup import make_setup, workers_for
 from choicepower.output.text import counted
 from choicepower.parallel.workers import Workers
 from choicepower.registry.discovery import installed
@@ -54,22 +57,31 @@ class Fitter:
     own_bounds: ClassVar[bool] = True
     """Whether the bounds of a single person follow their own problems."""
 
-    def fitted(
-        self, setup: Setup, estimator: Estimator, bounds: Bounds | None, runs: int | None = None
-    ) -> UnitFits:
-        data, grouping = self.data, self.grouping
-        setup = setup.suited_to(data.problems)
-        space = parameter_space(setup, data.problems.largest_outcome, bounds, setup.given)
+    def fitted(self, analysis: Analysis, runs: int | None = None) -> UnitFits:
+        (setup, estimator, bounds), data, grouping = analysis, self.data, self.grouping
+        sizes = data.problems.kind.stakes(data.problems.arrays)[data.problem]
+        setup = setup.suited_to(data.problems, overall := typical_stake(sizes))
+        each, stakes = grouping.rows_of_each(), np.full(len(grouping.labels), overall)
+        largest = np.array([sizes[rows].max() for rows in each])
+        alone = self.own_bounds and not grouping.pools(data)
+        # In a log, a person's own stake would depend on the luck of their samples.
+        if alone and setup.stake and not data.log and setup.has_one_unit:
+            stakes = np.array([typical_stake(sizes[rows]) for rows in each])
+            if setup.counterparts and (stakes != overall).any():
+                data = _rescaled(data, (overall / stakes)[grouping.unit])
+                largest *= overall / stakes
+        space = parameter_space(setup, float(largest.max()), bounds)
         job = FitJob.of(space, data, grouping, self.level, setup.seed)
-        if self.own_bounds and job.person is None:
-            seen = (data.problems.take(np.unique(data.problem[x])) for x in grouping.rows_of_each())
-            job = replace(job, own_spaces=own_spaces(setup, seen, bounds))
+        if alone:
+            job = replace(job, own_spaces=own_spaces(setup, largest.tolist(), bounds))
         job = job.with_runs(runs) if runs else job
-        return UnitFits(setup, estimator, job, *job.run(estimator, self.workers))
+        found = job.run(estimator, self.workers)
+        return UnitFits(setup, estimator, job, *found, stakes if setup.stake else None)
 
     def cross_validated(self, fits: UnitFits, folds: int, cores: Cores) -> Fit:
         data, job = self.data, fits.job
         warnings = tuple(on_fit(data, job, fits.goodness, self.workers))
+        columns, labels = self.grouping.columns, self.grouping.labels
         if folds:
             held_out = job.held_out(fits.estimator, folds, self.workers)
             fits = replace(fits, goodness=fits.goodness._replace(held_out=held_out))
@@ -81,15 +93,15 @@ class Fitter:
             unsampled=int(data.with_unsampled().sum()),
             **fits.totals(slice(None)),
             folds=folds,
-            participants=tuple(fits.units(self.grouping.labels)),
+            participants=tuple(fits.units(labels, data.catch_scores(columns, labels))),
             population=immutabledict(fits.population()),
             method=fits.method,
             warnings=warnings,
             notes=tuple(_notes(job, data, self.grouping.columns)),
-            settings=fitting_settings(fits.setup),
+            settings=fitting_settings(fits.setup, fits.stakes, fits.estimator.uses_prior),
             richer=None,
             _estimated=fits.found,
-            _model=fits.setup.model,
+            _model=fits.setup.form,
             _draws=partial(_population_draws, job, fits.found, cores),
         )
 
@@ -103,30 +115,42 @@ def fit(settings: FitSettings) -> Fit:
 
     Examples:
         >>> import choicepower as cp
-        >>> choices = cp.simulate("random-gains", "eu", people=3, fix={"alpha": 0.8, "epsilon": 1})
+        >>> choices = cp.simulate("random-gains", "eu", people=3, fix={"alpha": 0.8, "consistency": 40})
         >>> result = cp.fit(choices, "eu", pooled=True)
         >>> round(result.participants[0].estimates["alpha"], 1)
         0.8
     """
     setup = make_setup(settings.model, settings, floor=0)
-    estimator = installed().estimators.create(settings.estimator)
-    if not estimator.uses_prior and setup.given & set(setup.free):
-        raise InputError(f"{estimator.name} uses no prior. Give bounds, or an estimator that does.")
     level, folds = checked_level(settings.level), checked_folds(settings.folds)
     data, cores = read_for(setup, settings.choices, settings.unsampled), settings.only(Cores)
+    grouping = grouping_of(data, settings)
+    pooled = is_pooled(data, grouping, settings)
+    analysis = Analysis.of(setup, settings, settings.prior, pooled=pooled, model=setup.requested)
     with workers_for(settings) as workers:
-        fitter = Fitter(data, grouping_of(data, settings), level, workers)
-        own = fitter.fitted(setup, estimator, settings.bounds)
+        fitter = Fitter(data, grouping, level, workers)
+        own = fitter.fitted(analysis)
         result = fitter.cross_validated(own, folds, cores)
-        if not (estimator.maximises_likelihood and (form := RicherForm.of(own.setup))):
+        if not (analysis.estimator.maximises_likelihood and (form := RicherForm.of(own.setup))):
             return result
-        richer = fitter.fitted(form.setup, estimator, settings.bounds)
+        richer = fitter.fitted(analysis._replace(setup=form.setup))
         chance = data.chance_log_likelihood(slice(None))
         design_effect = float(richer.found.design_effects(form.places).mean())
         if not (found := form.shortcomings(own.support, richer.support, chance, design_effect)):
             return result
         notes = (f"The log-likelihood {found}. {form.advice}", *result.notes)
         return replace(result, richer=fitter.cross_validated(richer, folds, cores), notes=notes)
+
+
+def _rescaled(data: Choices, factors: Floats) -> Choices:
+    """With each row's amounts times its factor, so that one stake serves people who saw others."""
+    pairs, problem = np.unique(np.c_[factors, data.problem], axis=0, return_inverse=True)
+    problems = data.problems.take(pairs[:, 1].astype(np.intp))
+    parts = [
+        problems.kind.rescale({k: x[rows] for k, x in problems.arrays.items()}, pairs[rows[0], 0])
+        for rows in rows_by_unit(np.unique(pairs[:, 0], return_inverse=True)[1])
+    ]
+    arrays = {name: np.concatenate([part[name] for part in parts]) for name in problems.arrays}
+    return replace(data, problems=replace(problems, arrays=arrays), problem=problem)
 
 
 def grouping_of(data: Choices, settings: Units) -> Grouping:
@@ -143,6 +167,12 @@ def grouping_of(data: Choices, settings: Units) -> Grouping:
                 "them together with --pooled."
             )
     return Grouping(tuple(columns), *data.groups(columns), np.arange(len(data.problem)))
+
+
+def is_pooled(data: Choices, grouping: Grouping, settings: Units) -> bool:
+    if data.people() is not None:
+        return grouping.pools(data)
+    return settings.pooled or (not _name_people(grouping.columns) and _seems_several_people(data))
 
 
 def checked_folds(folds: int) -> int:
@@ -171,6 +201,14 @@ def _notes(job: FitJob, data: Choices, columns: Sequence[str]) -> Iterator[str]:
     elif data.people() is None and not _name_people(columns) and _seems_several_people(data):
         yield PEOPLE_UNKNOWN
     yield from on_log(data)
+    if catch := data.catch:
+        unscored = catch.problems.kind.dominant_option(catch.problems.arrays)[catch.problem] < 0
+        yield (
+            f"The fit leaves out {counted(len(unscored), 'catch trial')}. Nobody is excluded for "
+            "failing one."
+            + f" In {unscored.sum():,} no option is better in every respect, so they are not scored."
+            * bool(unscored.any())
+        )
 
 
 def _population_draws(job: FitJob, found: FlaggedEstimates, cores: Cores) -> pd.DataFrame:

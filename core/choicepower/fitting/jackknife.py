@@ -13,6 +13,7 @@ import numpy as np
 
 from choicepower.arrays import Floats, Indices
 from choicepower.interfaces.estimator import Local, inverse_information
+from choicepower.numerics.fisher import correlations_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,13 @@ class Jackknife:
         return cls(
             unit, person, steps, people, np.sqrt(variances), np.maximum(variances / independent, 1)
         )
+
+    @property
+    def correlations(self) -> Floats:
+        """Between each unit's errors."""
+        sums = np.zeros((len(self.people), *[self.steps.shape[1]] * 2))
+        np.add.at(sums, self.unit, self.steps[:, :, None] * self.steps[:, None])
+        return correlations_of(sums)
 
     def small_sample_factors(self, level: float) -> Floats:
         """For each unit, the critical value of t over the normal one."""

@@ -39,6 +39,12 @@ class Grouping(NamedTuple):
     def rows_of_each(self) -> list[Indices]:
         return [self.rows[own] for own in rows_by_unit(self.unit)]
 
+    def pools(self, data: Choices) -> bool:
+        """Whether any unit is known to hold several people."""
+        if (people := data.people()) is None:
+            return False
+        return len(np.unique(self.unit * (people.max() + 1) + people[self.rows])) > len(self.labels)
+
 
 class GoodnessOfFit(NamedTuple):
     """Per unit. `deviance` is at the maximum, whatever the estimator, and `parameters` counts the
@@ -76,10 +82,12 @@ class FitJob:
         unit, rows = grouping.unit, grouping.rows
         answers = data.totals(space.model.response)[rows], data.counts[rows]
         job = cls(space, data.problems, unit, data.problem[rows], *answers, level, seed)
-        if (people := data.people()) is None:
-            return job
-        pairs = np.unique(unit * (people.max() + 1) + people[rows])
-        return replace(job, person=people[rows]) if len(pairs) > unit.max() + 1 else job
+        people = data.people()
+        return (
+            replace(job, person=people[rows])
+            if people is not None and grouping.pools(data)
+            else job
+        )
 
     def run(self, estimator: Estimator, workers: Workers) -> tuple[FlaggedEstimates, GoodnessOfFit]:
         found, goodness = self._estimated(estimator, workers)
@@ -176,7 +184,15 @@ class FitJob:
             for x in parts
         ]
         intervals = in_unit_order(parts, workers.run("Intervals", tasks))
-        return replace(found, standard_errors=errors, intervals=intervals, jackknife=jackknife)
+        several = (jackknife.people > len(self.space.box))[:, None, None]
+        own = found.correlations
+        return replace(
+            found,
+            standard_errors=errors,
+            intervals=intervals,
+            jackknife=jackknife,
+            correlations=None if own is None else np.where(several, jackknife.correlations, own),
+        )
 
     def _jackknife(
         self, parts: Sequence[BlockLikelihood], points: Floats, score: Score, workers: Workers

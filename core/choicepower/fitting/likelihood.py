@@ -85,6 +85,14 @@ class BlockLikelihood:
     def flat_priors(self) -> Flags:
         return np.array([isinstance(prior, Range) for prior in self.space.prior.priors.values()])
 
+    @property
+    def geometric_priors(self) -> Flags:
+        return self.space.averaged_in_logarithms
+
+    @property
+    def sharing(self) -> float:
+        return self.units / len(self.blocks)
+
     def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
         drawn = self.space.prior.draw(unit)
         values = np.column_stack([drawn[name] for name in self.box.ranges])

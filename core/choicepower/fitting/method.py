@@ -64,13 +64,23 @@ class Method:
         medians, own = describe_summaries(self.prior_summary), ", ".join(self.own_bounds)
         return (
             f"Estimator {self.estimator}; {100 * self.level:g}% intervals."
-            + f" Priors: {priors}.{medians}" * bool(priors)
+            + f" Its priors: {priors}.{medians}" * bool(priors)
             + f" Bounds: {bounds}."
             + f" Within these, each person's largest outcome sets those of {own}." * bool(own)
         )
 
 
-def fitting_settings(setup: Setup) -> RecordedSettings:
-    """In a fit the model's own priors play no part, so only the fixed values are recorded."""
+def fitting_settings(
+    setup: Setup, stakes: Floats | None = None, uses_prior: bool = False
+) -> RecordedSettings:
+    """The estimator's prior is in its `Method`, so only the fixed values are recorded here."""
     fixed = Population({name: setup.true.priors[name] for name in setup.fixed})
-    return RecordedSettings.of(replace(setup, true=fixed, alternative=fixed))
+    widened = ", and is widened here to hold noisier and more varied people"
+    how = widened * (setup.true.widened() != setup.true)
+    sources = tuple(source + how for source in setup.sources if uses_prior)
+    stake = ""
+    if stakes is not None and np.ptp(stakes):
+        stake = f"each person's own, from {stakes.min():.4g} to {stakes.max():.4g}"
+    return RecordedSettings.of(
+        replace(setup, true=fixed, alternative=fixed, sources=sources), stake
+    )

@@ -5,16 +5,15 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator
 
 from choicepower.arrays import Floats
-from choicepower.fitting.method import Method
 from choicepower.output.plots import (
     COLOURS,
     Axes,
     AxesSource,
     Figure,
     Panels,
+    logarithmic_axes,
     plot_style,
     say_why_empty,
 )
@@ -25,10 +24,15 @@ MOST_PANELS = 15
 
 @plot_style()
 def plot_fit(
-    table: pd.DataFrame, method: Method, logarithmic: Collection[str], title: str, ax: AxesSource
+    table: pd.DataFrame,
+    names: list[str],
+    level: float,
+    logarithmic: Collection[str],
+    title: str,
+    ax: AxesSource,
 ) -> Figure:
-    panels = Panels.titled(ax, list(method.bounds))
-    for name, axes in zip(method.bounds, panels.axes, strict=True):
+    panels = Panels.titled(ax, names)
+    for name, axes in zip(names, panels.axes, strict=True):
         rows = table.dropna(subset=name).sort_values(name)
         if rows.empty:
             say_why_empty(axes, table[f"{name}_flags"].iloc[0])
@@ -41,13 +45,9 @@ def plot_fit(
         if len(rows) <= MOST_LABELS:
             axes.set(xticks=places, xticklabels=rows["participant"], xlim=(0.5, len(rows) + 0.5))
         if name in logarithmic and (rows[name] > 0).all():
-            axes.set_yscale("log")
-            axes.yaxis.set_major_formatter("{x:g}")
-            axes.yaxis.set_minor_formatter("")
-            if np.ptp(np.log10(axes.get_ylim())) < 2.5:
-                axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            logarithmic_axes(axes, "y")
     marks = [Line2D([], [], color=colour, marker="o", markersize=4) for colour in COLOURS[:2]]
-    labels = [f"estimate and {100 * method.level:g}% interval", "weak, flat or at a bound"]
+    labels = [f"estimate and {100 * level:g}% interval", "weak, flat or at a bound"]
     panels.legend(marks, labels, loc="outside lower left", ncols=2)
     return panels.finished(title)
 

@@ -15,12 +15,13 @@ from choicepower.fitting.estimation import FlaggedEstimates
 from choicepower.fitting.method import Method
 from choicepower.fitting.units import FittedUnit, PopulationParameter
 from choicepower.interfaces.model import Model
+from choicepower.modelling.stakes import in_both_forms
 from choicepower.output import text
 from choicepower.output.plots import AxesSource, Figure
 from choicepower.output.record import RecordedSettings, footer
 from choicepower.output.result import Result, validated
 from choicepower.output.text import without_folder
-from choicepower.registry.options import options_of, written_name
+from choicepower.registry.options import written_name
 from choicepower_schemas.results import FIT
 
 MOST_ROWS = 100
@@ -100,7 +101,11 @@ class Fit(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per participant. As a prior, this table gives the separate estimates."""
-        return validated(FIT, (_row(unit, self.rmse is not None) for unit in self.participants))
+        further = ["rmse", "cv_rmse"] * (self.rmse is not None)
+        further += ["stake"] * (self.settings.stake is not None)
+        if any(unit.catch_trials for unit in self.participants):
+            further += ["catch_trials", "catch_failed"]
+        return validated(FIT, (_row(unit, further) for unit in self.participants))
 
     def population_draws(self) -> pd.DataFrame:
         """People drawn from the hierarchical estimate of the population, which is made if need be.
@@ -112,7 +117,7 @@ class Fit(Result):
     def as_prior(self, model: Model) -> pd.DataFrame:
         """The table of `population_draws`, which stands for this fit as a prior of the same
         `model`."""
-        if (model.name, options_of(model)) != (self._model.name, options_of(self._model)):
+        if written_name(model.unit_free()) != written_name(self._model.unit_free()):
             raise InputError(
                 f"This fit is of {written_name(self._model)}, not {written_name(model)}. To use "
                 "its population all the same, pass its population_draws() as the prior."
@@ -130,8 +135,10 @@ class Fit(Result):
         """
         from choicepower.fitting.plots import plot_fit
 
-        logarithmic = [each.name for each in self._model.parameters if each.logarithmic]
-        return plot_fit(self.to_frame(), self.method, logarithmic, self._title, ax)
+        logarithmic = [x.name for x in in_both_forms(self._model.parameters) if x.logarithmic]
+        return plot_fit(
+            self.to_frame(), self._names, self.method.level, logarithmic, self._title, ax
+        )
 
     def plot_convergence(self, *, ax: AxesSource = None) -> Figure:
         """The progress of a genetic algorithm, in a panel for each of the first 15 participants.
@@ -149,7 +156,7 @@ class Fit(Result):
         return plot_convergence([x.participant for x in self.participants], trace, self._title, ax)
 
     def __rich__(self) -> RenderableType:
-        units, names = self.participants, list(self.method.bounds)
+        units, names = self.participants, self._names
         noun = "participant" if self.by == ("participant",) else "group"
         answer = "choice" if self.rmse is None else "answer"
         missed = f" ({self.missed:,} missed)" if self.missed else ""
@@ -184,6 +191,10 @@ class Fit(Result):
         )
 
     @property
+    def _names(self) -> list[str]:
+        return list(self.participants[0].estimates)
+
+    @property
     def _title(self) -> str:
         return f"{without_folder(self.data)}: {self.settings.model} by {self.method.estimator}"
 
@@ -192,7 +203,7 @@ class Fit(Result):
         return self._draws()
 
 
-def _row(unit: FittedUnit, numeric: bool) -> dict[str, Any]:
+def _row(unit: FittedUnit, further: list[str]) -> dict[str, Any]:
     row: dict[str, Any] = {"participant": unit.participant, **unit.estimates}
     for name, interval in unit.intervals.items():
         row[f"{name}_se"] = unit.standard_errors[name]
@@ -201,7 +212,7 @@ def _row(unit: FittedUnit, numeric: bool) -> dict[str, Any]:
             row[f"{name}_mode"] = unit.modes[name]
         row[f"{name}_flags"] = ", ".join(unit.flags[name])
     names = ["choices", "missed", "deviance", "aic", "bic", "accuracy", "cv_accuracy", "converged"]
-    row |= {name: getattr(unit, name) for name in names + ["rmse", "cv_rmse"] * numeric}
+    row |= {name: getattr(unit, name) for name in names + further}
     return row | {"warnings": ", ".join(unit.warnings)}
 
 

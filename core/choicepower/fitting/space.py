@@ -1,22 +1,61 @@
 """What a fit searches: the free parameters' bounds, the fixed values, and the prior."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from choicepower.arrays import Arrays, Floats
+from choicepower.arrays import Arrays, Flags, Floats
 from choicepower.errors import InputError
 from choicepower.fitting import Bounds
 from choicepower.interfaces.box import Box, Range
 from choicepower.interfaces.model import Model, Nested, Parameter
-from choicepower.interfaces.problems import Problems
+from choicepower.interfaces.prior import JointPrior, MarginalPrior
 from choicepower.limits import checked_number
 from choicepower.modelling.population import Population
 from choicepower.modelling.setup import Setup
+
+
+@dataclass(frozen=True)
+class Truncated(MarginalPrior):
+    """The part of a prior that lies within the bounds, so that no draw is wasted beyond them."""
+
+    name, example = "truncated", ""
+
+    whole: MarginalPrior
+    low: float
+    high: float
+
+    @classmethod
+    def from_spec(cls, spec: object) -> Self | None:
+        return None
+
+    @property
+    def support(self) -> tuple[float, float]:
+        low, high = self.whole.support
+        return max(low, self.low), min(high, self.high)
+
+    @property
+    def geometric(self) -> bool:
+        return self.whole.geometric
+
+    def quantile(self, unit: Floats) -> Floats:
+        below, up_to = self._shares
+        return self.whole.quantile(below + (up_to - below) * unit).clip(self.low, self.high)
+
+    def describe(self) -> str:
+        return self.whole.describe()
+
+    @cached_property
+    def _shares(self) -> list[float]:
+        """Of the whole prior below each bound, by bisection."""
+        shares = np.full(2, 0.5)
+        for step in 0.5 ** np.arange(2, 41):
+            shares += np.where(self.whole.quantile(shares) < (self.low, self.high), step, -step)
+        return list(shares.tolist())
 
 
 @dataclass(frozen=True)
@@ -47,6 +86,12 @@ class ParameterSpace:
         columns = [np.broadcast_to(values[name], points.shape[:-1]) for name in self.box.ranges]
         return self.box.points(np.stack(columns, axis=-1))
 
+    @property
+    def averaged_in_logarithms(self) -> Flags:
+        """Under a prior that spans decades, the plain mean would be all tail."""
+        priors = (self.prior.priors[name] for name in self.box.ranges)
+        return np.array([isinstance(x, MarginalPrior) and x.geometric for x in priors])
+
     def prior_log_density(self, unit: Floats) -> Floats:
         """From how the prior stretches its uniform numbers. A `Range` is flat on its own scale."""
         count = unit.shape[1]
@@ -60,50 +105,48 @@ class ParameterSpace:
             prior.position(drawn[name]) if isinstance(prior, Range) else drawn[name]
             for name, prior in self.prior.priors.items()
         ]
-        up, down = np.reshape(np.transpose(stated), moved.shape)
+        table = np.transpose(stated)
+        table[:, self.averaged_in_logarithms] = np.log(table[:, self.averaged_in_logarithms])
+        up, down = table.reshape(moved.shape)
         stretch = (up - down).swapaxes(0, 1) / steps[..., None]
         return np.asarray(-np.linalg.slogdet(stretch).logabsdet)
 
 
-def parameter_space(
-    setup: Setup, largest_outcome: float, bounds: Bounds | None, within_prior: Collection[str]
-) -> ParameterSpace:
-    """Bounds are the user's, else the prior's support for `within_prior`, else the model's wide
-    ones. The prior is flat on the search scale unless it was given or supplied the bounds."""
-    bounds = bounds or {}
+def parameter_space(setup: Setup, largest_outcome: float, bounds: Bounds) -> ParameterSpace:
+    """Bounds are the user's, else the support of the user's prior, else the model's wide ones.
+
+    The prior is the user's, else the model's population widened, else flat on the search scale.
+    """
     setup.require_free(bounds)
-    declared = setup.model.bounds(largest_outcome)
-    ranges, priors = {}, {}
+    declared, widened = setup.model.bounds(largest_outcome), setup.true.widened().priors
+    ranges, priors = {}, dict[str, MarginalPrior | JointPrior]()
     for name in setup.free:
-        parameter, support = setup.parameters[name], setup.true.support(name)
+        parameter, support, prior = setup.parameters[name], setup.true.support(name), widened[name]
         wide = declared.get(name) or _widened(parameter, setup)
+        is_population = prior is not setup.true.priors[name]
         if name in bounds:
             low, high = _checked_bounds(parameter, bounds[name])
-        elif name in within_prior:
+        elif name in setup.given and not is_population:
             low, high = np.where(np.isfinite(support), support, wide).tolist()
         else:
             low, high = wide
-        keeps_prior = name in setup.given or (name in within_prior and name not in bounds)
+        keeps_prior = name in setup.given or is_population
         if low >= high or (keeps_prior and (support[1] <= low or support[0] >= high)):
             raise InputError(f"The prior of {name} lies outside its bounds. Give wider --bounds.")
         ranges[name] = Range(low, high, parameter.logarithmic)
-        priors[name] = setup.true.priors[name] if keeps_prior else ranges[name]
+        if isinstance(prior, MarginalPrior) and (support[0] < low or support[1] > high):
+            prior = Truncated(prior, low, high)
+        priors[name] = prior if keeps_prior else ranges[name]
     return ParameterSpace(setup.model, Box(ranges), setup.fixed, Population(priors).smoothed())
 
 
-def own_spaces(
-    setup: Setup, seen: Iterable[Problems], bounds: Bounds | None
-) -> list[ParameterSpace]:
-    """One for each person, from the problems that they saw. Equal ones are the same object."""
+def own_spaces(setup: Setup, largest: Iterable[float], bounds: Bounds) -> list[ParameterSpace]:
+    """One for each person, from the largest outcome that they saw. Equal ones are one object."""
     shared: dict[tuple[Range, ...], ParameterSpace] = {}
-
-    @cache
-    def space_for(largest_outcome: float) -> ParameterSpace:
-        space = parameter_space(setup, largest_outcome, bounds, setup.given)
-        return shared.setdefault(tuple(space.box.ranges.values()), space)
-
     # At two digits, people whose stakes differ still fall into few batches.
-    return [space_for(float(f"{each.largest_outcome:.2g}")) for each in seen]
+    outcomes = [x if setup.counterparts else float(f"{x:.2g}") for x in largest]
+    spaces = {x: parameter_space(setup, x, bounds) for x in dict.fromkeys(outcomes)}
+    return [shared.setdefault(tuple(spaces[x].box.ranges.values()), spaces[x]) for x in outcomes]
 
 
 def checked_level(level: object) -> float:

@@ -4,26 +4,33 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from immutabledict import immutabledict
 
-from choicepower.arrays import Arrays, Flags, Floats
+from choicepower.arrays import Arrays, Flags, Floats, Indices
+from choicepower.fitting.counterparts import with_counterparts
 from choicepower.fitting.diagnostics import Support
 from choicepower.fitting.estimation import FlaggedEstimates
 from choicepower.fitting.job import FitJob, GoodnessOfFit
 from choicepower.fitting.method import Method
-from choicepower.fitting.space import ParameterSpace
 from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.model import Parameter
+from choicepower.interfaces.prior import MarginalPrior
 from choicepower.modelling.population import Population
 from choicepower.modelling.setup import Setup
+from choicepower.modelling.stakes import completed, in_both_forms
 from choicepower.output.result import scalars
 
 WEAK_RATIO = 10
 """On a log scale, an interval is weak if it spans more than an order of magnitude."""
 WEAK_SHARE = 0.5
 """Otherwise it is weak if it is wider than half the usual range of the model's prior."""
+WEAK_IN_POPULATION = 0.7
+"""Or, for a fitted population, than this share of its central 95%. The error of a 90% interval so
+wide is over four fifths of the standard deviation between people."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,9 @@ class FittedUnit:
     """An unseen or confounded parameter is None throughout.
 
     `flags` holds, per parameter, any of: unseen, confounded, at bound, flat, weak. `warnings` holds
-    any of: not converged, one option only, perfectly consistent, no answers. `deviance`, `aic` and
-    `bic` are those of the maximum likelihood. Numeric answers have an `rmse` in place of an
-    `accuracy`.
+    any of: not converged, one option only, perfectly consistent, no answers, failed a catch trial.
+    `deviance`, `aic` and `bic` are those of the maximum likelihood. Numeric answers have an `rmse`
+    in place of an `accuracy`. `stake` is the typical stake of the problems that were answered.
     """
 
     participant: str
@@ -53,6 +60,9 @@ class FittedUnit:
     cv_accuracy: float | None
     rmse: float | None
     cv_rmse: float | None
+    stake: float | None
+    catch_trials: int
+    catch_failed: int
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,8 @@ class UnitFits:
     job: FitJob
     found: FlaggedEstimates
     goodness: GoodnessOfFit
+    stakes: Floats | None = None
+    """Each unit's typical stake, if the model has parameters with a unit."""
 
     @property
     def support(self) -> Support:
@@ -84,15 +96,18 @@ class UnitFits:
         job = self.job
         return Method.of(self.estimator, job.space, job.level, job.bounds(self.estimator))
 
-    def units(self, labels: Sequence[str]) -> Iterator[FittedUnit]:
-        job, found, answers = self.job, self.found, self._sums["choices"]
-        names, hidden = list(job.space.box.ranges), found.hidden
+    def units(self, labels: Sequence[str], caught: Indices | None = None) -> Iterator[FittedUnit]:
+        """`caught` holds each unit's catch trials, and how many of them were failed."""
+        job, answers = self.job, self._sums["choices"]
+        caught = np.zeros((len(labels), 2), np.intp) if caught is None else caught
+        names, found = with_counterparts(self.setup, self.found, self.stakes)
+        hidden = found.hidden
         flags = {
             "unseen": found.unseen,
             "confounded": found.confounded,
             "at bound": found.at_bound,
             "flat": found.flat,
-            "weak": _weak(job.space, job.bounds(self.estimator), found.intervals) & ~hidden,
+            "weak": self._weak(names) & ~hidden,
         }
         all_correct = (answers > 0) & (self.goodness.correct >= answers)
         warnings = {
@@ -100,6 +115,7 @@ class UnitFits:
             "one option only": _one_option_only(job, answers),
             "perfectly consistent": all_correct & self._is_choice,
             "no answers": answers == 0,
+            "failed a catch trial": caught[:, 1] > 0,
         }
 
         def shown(table: Floats, row: int) -> Any:
@@ -119,6 +135,9 @@ class UnitFits:
                 warnings=_raised(warnings, row),
                 converged=bool(found.converged[row]),
                 **self.totals(row),
+                stake=None if self.stakes is None else float(self.stakes[row]),
+                catch_trials=int(caught[row, 0]),
+                catch_failed=int(caught[row, 1]),
             )
 
     def totals(self, units: int | slice) -> dict[str, Any]:
@@ -138,10 +157,29 @@ class UnitFits:
         if (people := self.found.population) is None:
             return
         levels = [0.5 - self.job.level / 2, 0.5 + self.job.level / 2]
-        for k in np.flatnonzero(~self.found.hidden.all(axis=0)).tolist():
-            medians = np.median(people[..., k], axis=1)
-            ranges = (tuple(np.quantile(x, levels).tolist()) for x in (medians, people[..., k]))
-            yield self.setup.free[k], PopulationParameter(float(np.median(medians)), *ranges)
+        setup = self.setup
+        names, found = with_counterparts(setup, self.found, self.stakes)
+        values = {**setup.fixed, **dict(zip(setup.free, np.moveaxis(people, -1, 0), strict=True))}
+        both = completed(setup.form.parameters, values, setup.stake or 1)
+        for name in compress(names, ~found.hidden.all(axis=0)):
+            medians = np.median(both[name], axis=1)
+            ranges = (tuple(np.quantile(x, levels).tolist()) for x in (medians, both[name]))
+            yield name, PopulationParameter(float(np.median(medians)), *ranges)
+
+    def _weak(self, names: Sequence[str]) -> Flags:
+        """Both forms of a parameter are judged by the one that was fitted."""
+        parameters, free = self.setup.model.parameters, self.setup.free
+        usual, bounds = Population.default(parameters), self.job.bounds(self.estimator)
+        weak = {
+            name: _is_wide(usual, self.setup.parameters[name], *self.found.intervals[:, k].T)
+            # Narrow bounds cut an interval short without making the data any stronger.
+            | (np.diff(self.found.intervals[:, k]) > 0.9 * np.diff(bounds[:, k]))[:, 0]
+            for k, name in enumerate(free)
+        }
+        for each in self.setup.form.parameters:
+            pair = [x.name for x in in_both_forms([each])]
+            weak |= {name: weak[x] for name in pair for x in pair if x in free}
+        return np.column_stack([weak[name] for name in names])
 
     @cached_property
     def _is_choice(self) -> bool:
@@ -174,11 +212,12 @@ def _raised(flags: Mapping[str, Flags], *index: int) -> tuple[str, ...]:
     return tuple(name for name, table in flags.items() if table[index])
 
 
-def _weak(space: ParameterSpace, bounds: Floats, intervals: Floats) -> Flags:
-    usual, ranges = Population.default(space.model.parameters), space.box.ranges
-    widths = np.array([np.ptp(usual.usual_range(name)) for name in ranges])
-    low, high = np.moveaxis(intervals, -1, 0)
-    logarithmic = [each.logarithmic for each in ranges.values()]
-    wide = np.where(logarithmic, high > WEAK_RATIO * low, high - low > WEAK_SHARE * widths)
-    # Narrow bounds cut an interval short without making the data any stronger.
-    return np.asarray(wide | (high - low > 0.9 * np.diff(bounds)[..., 0]))
+def _is_wide(usual: Population, parameter: Parameter, low: Floats, high: Floats) -> Flags:
+    prior, (least, most) = usual.priors[parameter.name], usual.usual_range(parameter.name)
+    if isinstance(prior, MarginalPrior) and prior.widened():
+        if prior.geometric:
+            return high > low * min((most / least) ** WEAK_IN_POPULATION, WEAK_RATIO)
+        return high - low > WEAK_IN_POPULATION * (most - least)
+    if parameter.logarithmic:
+        return high > WEAK_RATIO * low
+    return high - low > WEAK_SHARE * (most - least)

@@ -22,7 +22,8 @@ class Precision:
     """The normal approximation to the posterior, for criteria built on Fisher information.
 
     A precision is the inverse of a covariance matrix. The posterior's is the prior's plus the
-    Fisher information of the set. Parameters are in units of their prior standard deviations.
+    Fisher information of the set. Parameters are in units of their prior standard deviations, in
+    logarithms where they are analysed so.
 
     A problem's information is the sum of the outer products of its *factors*, which have shape
     (rank, draws, parameters, problems). A *total* is the information of a whole set, of shape
@@ -182,6 +183,7 @@ class Criterion(ABC):
         higher_is_better: If true, the loss is minus the figure that users read.
         takes_weights: Whether users may weight the parameters.
         needs_rivals: Whether it compares the model with other models, which users must then name.
+        robust: Whether the set must also suit the model's `variants`, such as other kinds of noise.
         cost: The time that one problem's features take, relative to its Fisher information. A
             costly criterion is given fewer candidates.
 
@@ -202,6 +204,7 @@ class Criterion(ABC):
     higher_is_better: ClassVar[bool] = False
     takes_weights: ClassVar[bool] = True
     needs_rivals: ClassVar[bool] = False
+    robust: ClassVar[bool] = False
     cost: ClassVar[float] = 1
 
     @abstractmethod

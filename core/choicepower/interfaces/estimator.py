@@ -110,6 +110,14 @@ class Likelihood(Protocol):
     def flat_priors(self) -> Flags:
         """The parameters whose prior is just flat on the box, for want of another."""
 
+    @property
+    def geometric_priors(self) -> Flags:
+        """The parameters whose prior describes their logarithm."""
+
+    @property
+    def sharing(self) -> float:
+        """How many units, on average, one prediction in `crossed` serves."""
+
     def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
         """Points drawn from the prior, and which of them are within the bounds. `unit` holds
         uniform numbers, of shape (draws, prior_dimensions)."""
@@ -165,6 +173,8 @@ class Estimates:
             (populations, people, parameters).
         trace: Optionally a search's best and median score after each step, of shape
             (units, steps, 2).
+        correlations: Optionally those between the errors, of shape (units, parameters,
+            parameters). By default they come from the Fisher information.
 
     Examples:
         >>> import numpy as np
@@ -183,6 +193,7 @@ class Estimates:
     modes: Floats | None = None
     population: Floats | None = None
     trace: Floats | None = None
+    correlations: Floats | None = None
 
 
 class Estimator(ABC):

@@ -16,6 +16,38 @@ from choicepower.responses.choices import Binary
 
 
 @dataclass(frozen=True)
+class PerStake:
+    """The unit-free counterpart of a parameter whose value depends on the unit of the outcomes.
+
+    The *stake* of a set is the median over its problems of the largest absolute amount. The
+    counterpart is the value that the parameter would have if amounts were counted in stakes: the
+    parameter times the stake to some power. Studies use it in place of the parameter, unless the
+    user gives a value, a prior or bounds for the parameter itself. Fits report both.
+
+    Attributes:
+        parameter: The counterpart, with its own name and default prior.
+        power: The power of the stake. It is 1 for a parameter that multiplies amounts, and -1 for
+            one that is an amount.
+        exponents: Other parameters that are added to that power, each times a factor.
+
+    Examples:
+        >>> import choicepower as cp
+        >>> consistency = cp.Parameter("consistency", "log-normal(10, 0.5)", logarithmic=True)
+        >>> counterpart = cp.PerStake(consistency, power=0, exponents={"alpha": 1})
+        >>> counterpart.factor(100, {"alpha": 0.5})
+        10.0
+    """
+
+    parameter: Parameter
+    power: float = 1
+    exponents: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    def factor(self, stake: Any, values: Mapping[str, Any]) -> Any:
+        """The counterpart over the parameter, at this `stake` and these parameter `values`."""
+        return stake ** sum((x * values[name] for name, x in self.exponents.items()), self.power)
+
+
+@dataclass(frozen=True)
 class Parameter:
     """One parameter of a model.
 
@@ -26,8 +58,12 @@ class Parameter:
         delta: The shift behind the effect size d'. By default a tenth of the prior's range.
         meaning: A few words on what it stands for, for a report.
         depends_on_unit: Whether its value changes if outcomes are in cents instead of dollars.
-            Results then warn that the prior must suit the unit.
-        logarithmic: Whether fits search it on a logarithmic scale, as suits one that multiplies.
+            Results that rest on a prior for it then say so.
+        logarithmic: Whether it is searched and analysed on a logarithmic scale, as suits a rate.
+        per_stake: Its unit-free counterpart, if it has one.
+        nuisance: Whether studies estimate it only for the sake of the others, as they do the choice
+            sensitivity. By default it then has no weight in choosing problems.
+        revealed_by: The problems that reveal it, in words that can follow "Add".
 
     Examples:
         >>> import choicepower as cp
@@ -47,6 +83,30 @@ class Parameter:
     meaning: str = ""
     depends_on_unit: bool = False
     logarithmic: bool = False
+    per_stake: PerStake | None = None
+    nuisance: bool = False
+    revealed_by: str = ""
+
+
+@dataclass(frozen=True)
+class NamedPrior:
+    """A population that users ask for by name, as in `--prior broomell-bhatia`.
+
+    Attributes:
+        priors: The prior of each parameter that it covers, written as a user would.
+        source: Where it comes from, in words that can follow "The population is".
+        bounds: The bounds of its authors' own fits, which users ask for by the same name.
+
+    Examples:
+        >>> import choicepower as cp
+        >>> from choicepower_plugins.cpt import CPT
+        >>> CPT().populations["broomell-bhatia"].priors["lambda"]
+        (1, 10)
+    """
+
+    priors: Mapping[str, object]
+    source: str
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -191,6 +251,28 @@ class Model(ABC):
     def for_options(self, count: int) -> Model:
         """Optional: the form that chooses among `count` options."""
         return self
+
+    @property
+    def populations(self) -> Mapping[str, NamedPrior]:
+        """Optional: priors that users can ask for by name. One named `default` gives the source
+        of the parameters' own priors."""
+        return {}
+
+    def unit_free(self) -> Model:
+        """Optional, for a model whose published form depends on the unit of the outcomes: the form
+        that does not. It is used wherever the default population is."""
+        return self
+
+    @property
+    def variants(self) -> Sequence[Model]:
+        """Optional: other forms that describe people about as well, such as those with another
+        kind of noise. Pruned and designed sets must suit them too."""
+        return ()
+
+    @property
+    def units(self) -> Mapping[str, str]:
+        """Optional: the unit in which it reads some of a problem's arrays, such as days."""
+        return {}
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
+import numpy as np
 import pandas as pd
 
 from choicepower.arrays import Arrays, Floats
@@ -77,6 +78,24 @@ class MarginalPrior(Prior):
     def continuous(self) -> bool:
         """Whether it has a density, unlike a prior on a few separate values."""
         return True
+
+    @property
+    def geometric(self) -> bool:
+        """Whether it describes the parameter's logarithm, so that averages are geometric means."""
+        return False
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        """Where nearly everyone is: by default the support, or its central 95% if unbounded."""
+        low, high = self.support
+        if np.isinf(high - low):
+            low, high = self.quantile(np.array([0.025, 0.975])).tolist()
+        return low, high
+
+    def widened(self) -> MarginalPrior | None:
+        """Optional, for a population that was fitted to one sample of people: a prior for
+        estimates, which also holds noisier and more varied people."""
+        return None
 
     @abstractmethod
     def quantile(self, unit: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -92,6 +92,23 @@ class ProblemKind(ABC):
     @abstractmethod
     def rescale(self, arrays: Arrays, factor: float) -> Arrays:
         """The same `arrays` with every amount multiplied by `factor`."""
+
+    def stakes(self, arrays: Arrays) -> Floats:
+        """The largest absolute amount of each problem in these `arrays`. Override it to compute
+        them all at once."""
+        rows = range(len(next(iter(arrays.values()))))
+        each = ({name: x[row : row + 1] for name, x in arrays.items()} for row in rows)
+        return np.array(list(map(self.largest_outcome, each)))
+
+    def describe(self, arrays: Arrays, units: Mapping[str, str]) -> list[list[str]]:
+        """Optional: each option of each problem in these `arrays`, in the words that a participant
+        might read. `units` names the unit of some arrays."""
+        raise InputError(f"Problems of the kind {self.name} have no wording.")
+
+    def dominant_option(self, arrays: Arrays) -> Indices:
+        """Optional, for catch trials: the option of each problem in these `arrays` that is better
+        than all others in every respect, counted from 0, or -1 if there is none."""
+        return np.full(len(next(iter(arrays.values()))), -1)
 
     def option_count(self, arrays: Arrays) -> int:
         """How many options each problem in these `arrays` offers."""
@@ -191,6 +208,11 @@ class Problems:
         """The largest absolute amount that can occur."""
         return self.kind.largest_outcome(self.arrays)
 
+    @property
+    def stake(self) -> float:
+        """The typical stake: the median over the problems of the largest absolute amount."""
+        return typical_stake(self.kind.stakes(self.arrays))
+
     def rescaled(self, factor: float) -> Self:
         """The same set with every amount multiplied by `factor`."""
         return replace(self, arrays=self.kind.rescale(self.arrays, factor))
@@ -216,6 +238,11 @@ class Problems:
             pd.DataFrame({name: column[rows] for name, column in self.extras.items()}),
         ]
         return pd.concat(parts, axis=1)
+
+
+def typical_stake(stakes: Floats) -> float:
+    """It is never 0, since amounts are divided by it."""
+    return float(np.median(stakes) or stakes.max() or 1)
 
 
 class DecisionSet(ABC):

@@ -1,12 +1,13 @@
 """The problems that a design may use."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
 
-from choicepower.arrays import Arrays, Flags, Indices
+from choicepower.arrays import Arrays, Flags, Floats, Indices
+from choicepower.errors import InputError
 
 
 class ProblemSpace(ABC):
@@ -41,6 +42,16 @@ class ProblemSpace(ABC):
     def categorise(self, problems: Arrays) -> Indices:
         """The category of each of the `problems`, as a place in `categories`."""
         return np.zeros(len(next(iter(problems.values()))), np.intp)
+
+    def salient_values(self, problems: Arrays) -> Sequence[Floats]:
+        """Optional: the numbers in the `problems` that a participant would notice if they recurred,
+        such as amounts. Each sort is an array of shape (problems, values), and 0 is ignored. A
+        design uses none in more than a third of its problems."""
+        return ()
+
+    def catch_trials(self, count: int, rng: np.random.Generator) -> Arrays:
+        """Optional: `count` problems, drawn with `rng`, in which one option is plainly better."""
+        raise InputError("Catch trials cannot be made for this kind of problem. Leave them out.")
 
     @abstractmethod
     def checks(self, problems: Arrays) -> Mapping[str, Flags]:

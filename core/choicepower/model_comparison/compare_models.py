@@ -14,8 +14,9 @@ from rich.text import Text
 from choicepower.arrays import Floats
 from choicepower.data.choices import read_for
 from choicepower.errors import require_among
-from choicepower.fitting import DEFAULT_LEVEL
-from choicepower.fitting.fit import Fitter, checked_folds, grouping_of
+from choicepower.fitting import DEFAULT_LEVEL, Bounded
+from choicepower.fitting.analysis import Analysis
+from choicepower.fitting.fit import Fitter, checked_folds, grouping_of, is_pooled
 from choicepower.fitting.result import Fit
 from choicepower.model_comparison import CompareModelsSettings
 from choicepower.model_comparison.separation import wins
@@ -26,7 +27,6 @@ from choicepower.output.plots import COLOURS, AxesSource, Figure, Panels, plot_s
 from choicepower.output.record import RecordedSettings, footer
 from choicepower.output.result import Result, plain, scalars, validated
 from choicepower.output.text import without_folder
-from choicepower.registry.discovery import installed
 from choicepower.settings import Cores
 from choicepower.settings.declaration import takes
 from choicepower_schemas.results import MODEL_COMPARISON
@@ -249,8 +249,8 @@ def compare_models(settings: CompareModelsSettings) -> ModelComparison:
         >>> cp.compare_models(choices, ["eu", "cpt"], folds=0).best
         'cpt'
     """
-    setups, bounds = named_setups(settings.models, ("model", "option", "fix"), settings, floor=0)
-    estimator = installed().estimators.create(settings.estimator)
+    keys = ("model", "option", "fix")
+    setups, bounds = named_setups(settings.models, keys, settings, floor=0)
     folds, fits = checked_folds(settings.folds), {}
     require_same_answers(list(setups.values()))
     kinds = {setup.kind.name: setup for setup in setups.values()}
@@ -258,7 +258,10 @@ def compare_models(settings: CompareModelsSettings) -> ModelComparison:
     with workers_for(settings) as workers:
         for (label, setup), own in zip(setups.items(), bounds, strict=True):
             answers = data[setup.kind.name]
-            fitter = Fitter(answers, grouping_of(answers, settings), DEFAULT_LEVEL, workers)
-            found = fitter.fitted(setup, estimator, own)
+            grouping = grouping_of(answers, settings)
+            fitter = Fitter(answers, grouping, DEFAULT_LEVEL, workers)
+            asked = Bounded(estimator=settings.estimator, bounds=own)
+            pooled = is_pooled(answers, grouping, settings)
+            found = fitter.fitted(Analysis.of(setup, asked, pooled=pooled, model=setup.requested))
             fits[label] = fitter.cross_validated(found, folds, settings.only(Cores))
     return ModelComparison._of(fits)

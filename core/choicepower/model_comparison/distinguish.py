@@ -8,7 +8,9 @@ from immutabledict import immutabledict
 
 from choicepower.data.problems import resolve_problems
 from choicepower.errors import require_among
-from choicepower.fitting import Bounds
+from choicepower.fitting import Bounded, Bounds
+from choicepower.fitting.analysis import Analysis
+from choicepower.fitting.job import MAXIMUM_LIKELIHOOD
 from choicepower.fitting.space import parameter_space
 from choicepower.interfaces.problems import Problems
 from choicepower.limits import checked_integer
@@ -19,6 +21,7 @@ from choicepower.model_comparison.separation import (
     model_recovery_fits,
     pair_figures,
 )
+from choicepower.modelling.catch_trials import without_catch_trials
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.rivals import RIVAL_KEYS, named_setups, on_one_kind, require_same_answers
 from choicepower.modelling.setup import Setup, workers_for
@@ -66,21 +69,31 @@ def distinction(
     select: str = "bic",
     with_closest: bool = True,
 ) -> Distinction:
+    problems = without_catch_trials(problems)
     stated = [setup.suited_to(problems) for setup in named.values()]
     require_same_answers(stated)
     setups = on_one_kind(stated)
     experiment = Experiment.of(setups[0], problems)
     size, largest = max(experiment.cells, experiment.answers), experiment.problems.largest_outcome
     people = checked_integer("With this set, people", people, 0, MAX_ANSWERS // size)
+    analyses = [
+        Analysis.of(setup, Bounded(estimator=MAXIMUM_LIKELIHOOD, bounds=own))
+        for setup, own in zip_longest(stated, bounds)
+    ]
+    fitted = on_one_kind([each.setup for each in analyses])
     spaces = [
-        parameter_space(x, largest, own, ()) for x, own in zip_longest(setups, bounds) if people
+        parameter_space(setup, largest, each.bounds)
+        for setup, each in zip(fitted, analyses, strict=True)
+        if people
     ]
     recoveries, remarks = [], list[str]()
     for k, (label, setup, space) in enumerate(zip(named, setups, spaces, strict=False)):
         drawn = setup.true.sample(people, stream(setup.seed, "truths", k))
         truths, own = Truths(drawn, 1, "the prior", random=True), replace(experiment, setup=setup)
         recoveries.append(model_recovery_fits(spaces, k, truths, own, workers, with_closest))
-        remarks += [f"Under {label}, {note}" for note in on_bounds(space, truths)]
+        remarks += [
+            f"Under {label}, {note}" for note in on_bounds(space, truths.completed(stated[k]))
+        ]
     remarks += [note for setup in stated for note in on_units(setup, unit_advice(largest))]
     bits = expected_divergences(setups, experiment, workers)
     return Distinction(

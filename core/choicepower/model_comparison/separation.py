@@ -62,7 +62,7 @@ def model_recovery_fits(
         _, goodness = job.run(estimator, workers)
         return np.array([goodness.deviance, goodness.parameters])
 
-    model, rng = spaces[true].model, stream(seed, "model recovery", true)
+    model, rng = experiment.setup.model, stream(seed, "model recovery", true)
     problems, met, answers = simulate_choices(experiment, truths, rng)
     fits = [fitted(space, problems, met, answers, np.ones(met.shape)) for space in spaces]
     deviance, rank = np.swapaxes(fits, 0, 1)

@@ -10,6 +10,7 @@ from choicepower.arrays import Arrays, Floats, Indices, distinct_rows
 from choicepower.errors import InputError
 from choicepower.interfaces.problems import ProblemKind, Problems
 from choicepower.interfaces.sampler import Experiences
+from choicepower.modelling.catch_trials import without_catch_trials
 from choicepower.modelling.sampling import Sampling
 from choicepower.modelling.setup import Setup
 
@@ -42,6 +43,7 @@ class Experiment:
 
     @classmethod
     def of(cls, setup: Setup, problems: Problems) -> Self:
+        problems = without_catch_trials(problems)
         return cls(setup.suited_to(problems), problems.rescaled(setup.scale))
 
     @property

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from choicepower.arrays import Floats
+from choicepower.arrays import Arrays, Flags, Floats
 from choicepower.errors import InputError, require_among
-from choicepower.interfaces.model import Parameter
-from choicepower.interfaces.prior import JointPrior, MarginalPrior, Prior
+from choicepower.interfaces.model import Model, Parameter
+from choicepower.interfaces.prior import JointPrior, MarginalPrior, Prior, StandsForAPrior
+from choicepower.modelling.stakes import in_both_forms
 from choicepower.randomness import spread_points
 from choicepower.registry.discovery import installed
 
@@ -33,6 +34,23 @@ class PriorSummary:
         return f"{self.median:.3g} ({ends}{central * ('inf' in ends)})"
 
 
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """The scale on which each parameter that varies is analysed. Tables are (names, people)."""
+
+    names: list[str]
+    logarithmic: Flags
+
+    def of(self, values: Arrays) -> Floats:
+        table = np.array([values[name] for name in self.names])
+        table[self.logarithmic] = np.log(np.maximum(table[self.logarithmic], 1e-300))
+        return table
+
+    def derivatives(self, values: Arrays) -> Floats:
+        """Of each parameter by its value on that scale."""
+        return np.where(self.logarithmic[:, None], [values[name] for name in self.names], 1.0)
+
+
 @dataclass(frozen=True)
 class Population:
     """Each parameter's prior. A joint prior stands under every name that it still governs."""
@@ -43,13 +61,15 @@ class Population:
     def default(cls, parameters: Sequence[Parameter]) -> Self:
         return cls({}).updated({each.name: each.prior for each in parameters}, parameters)
 
-    def updated(self, spec: object, parameters: Sequence[Parameter]) -> Self:
-        """With a mapping from names to priors, a joint prior, or a list of these laid on top."""
+    def updated(self, specs: Mapping[str, object], parameters: Sequence[Parameter]) -> Self:
+        """With these parameters' priors laid on top."""
         domains = {parameter.name: parameter.domain for parameter in parameters}
-        changes = dict(_resolve(spec, parameters))
+        changes = {}
+        for name, spec in specs.items():
+            require_among("parameter", name, domains)
+            changes[name] = spec if isinstance(spec, JointPrior) else marginal_prior(name, spec)
         population = replace(self, priors={**self.priors, **changes})
         for name, prior in changes.items():
-            require_among("parameter", name, domains)
             (low, high), (least, most) = population.support(name), domains[name]
             if not least <= low <= high <= most:
                 raise InputError(
@@ -64,15 +84,33 @@ class Population:
 
     def usual_range(self, name: str) -> tuple[float, float]:
         """The support, or its central 95% if unbounded."""
-        low, high = self.support(name)
-        if np.isinf(high - low):
-            prior, levels = self.priors[name], np.array([0.025, 0.975])
-            if isinstance(prior, MarginalPrior):
-                low, high = prior.quantile(levels)
-            else:
+        if isinstance(prior := self.priors[name], MarginalPrior):
+            low, high = prior.usual_range
+        else:
+            low, high = self.support(name)
+            if np.isinf(high - low):
                 draws = self.sample(RANGE_DRAWS, np.random.default_rng(0))
-                low, high = np.quantile(draws[name], levels)
+                low, high = np.quantile(draws[name], [0.025, 0.975])
         return float(low), float(high)
+
+    def scales(self, parameters: Sequence[Parameter]) -> Scales:
+        """A rate is analysed in logarithms, unless somebody's is 0 or less."""
+        rates = {each.name for each in parameters if each.logarithmic}
+
+        def in_logarithms(name: str) -> bool:
+            prior, low = self.priors[name], self.support(name)[0]
+            if isinstance(prior, JointPrior):
+                return name in rates and low > 0
+            return prior.geometric or (
+                name in rates and (low > 0 or (low == 0 and prior.continuous))
+            )
+
+        return Scales(self.varying, np.array(list(map(in_logarithms, self.varying)), bool))
+
+    def widened(self) -> Self:
+        """For estimating, where the population says how."""
+        wider = {k: x.widened() for k, x in self.priors.items() if isinstance(x, MarginalPrior)}
+        return replace(self, priors={k: wider.get(k) or x for k, x in self.priors.items()})
 
     def varies(self, name: str) -> bool:
         low, high = self.support(name)
@@ -145,20 +183,41 @@ class Population:
             yield names, prior.dimensions if isinstance(prior, JointPrior) else 1
 
 
-def _resolve(
-    spec: object, parameters: Sequence[Parameter]
-) -> Iterator[tuple[str, MarginalPrior | JointPrior]]:
-    if isinstance(spec, Mapping):
-        known = [parameter.name for parameter in parameters]
-        for name, written in spec.items():
-            require_among("parameter", name, known)
-            yield name, marginal_prior(name, written)
-    elif isinstance(spec, list | tuple):
-        for part in spec:
-            yield from _resolve(part, parameters)
-    elif spec is not None:
-        prior = spec if isinstance(spec, JointPrior) else _joint(spec, parameters)
-        yield from ((name, prior) for name in prior.supports)
+class Stated(NamedTuple):
+    """The priors that a user gave, and the sources of any that were asked for by name."""
+
+    priors: dict[str, MarginalPrior | JointPrior]
+    sources: list[str]
+
+    @classmethod
+    def of(cls, spec: object, model: Model) -> Self:
+        """From a mapping of names to priors, a joint prior, a population's name, or a list."""
+        found = cls({}, [])
+        found.add(spec, model)
+        return found
+
+    def add(self, spec: object, model: Model) -> None:
+        parameters = list(in_both_forms(model.parameters))
+        if isinstance(spec, StandsForAPrior):
+            spec = spec.as_prior(model)
+        if isinstance(spec, str) and (named := model.populations.get(spec)):
+            self.sources[:], spec = [named.source], named.priors
+        if isinstance(spec, list | tuple):
+            for part in spec:
+                self.add(part, model)
+        elif spec is not None:
+            if not isinstance(spec, Mapping):
+                prior = spec if isinstance(spec, JointPrior) else _joint(spec, parameters, model)
+                spec = dict.fromkeys(prior.supports, prior)
+            new = Population({}).updated(spec, parameters).priors
+            self.priors.update(new)
+            # Of a parameter's two forms the later one counts, and within a table its own.
+            for each in model.parameters:
+                if own := each.per_stake:
+                    if each.name in new:
+                        self.priors.pop(own.parameter.name, None)
+                    elif own.parameter.name in new:
+                        self.priors.pop(each.name, None)
 
 
 def marginal_prior(name: str, spec: object) -> MarginalPrior:
@@ -175,7 +234,7 @@ def marginal_prior(name: str, spec: object) -> MarginalPrior:
     raise InputError(f"Cannot read {spec!r} as a prior of {name}. Write one like: {examples}.")
 
 
-def _joint(spec: object, parameters: Sequence[Parameter]) -> JointPrior:
+def _joint(spec: object, parameters: Sequence[Parameter], model: Model) -> JointPrior:
     sorts = [sort for sort in _registered() if issubclass(sort, JointPrior)]
     for sort in sorts:
         if (prior := sort.from_spec(spec, parameters)) is not None:
@@ -184,6 +243,8 @@ def _joint(spec: object, parameters: Sequence[Parameter]) -> JointPrior:
     raise InputError(
         f"Cannot read {spec!r} as a prior. Name its parameter, as in "
         f"{parameters[0].name}=LOW:HIGH, or give a joint prior: {examples}."
+        + f" Or name a population: {', '.join(model.populations)}."
+        * bool(model.populations)
     )
 
 

@@ -10,6 +10,7 @@ from choicepower.interfaces.model import Model
 from choicepower.interfaces.prior import JointPrior
 from choicepower.interfaces.problems import ProblemKind
 from choicepower.modelling.setup import Setup, make_setup
+from choicepower.modelling.stakes import in_both_forms
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import written_name
 from choicepower.settings import Priors, Rival, Rivals
@@ -29,7 +30,7 @@ def as_mapping(rival: object, keys: Collection[str]) -> dict[str, Any]:
 def labels_of(setups: Sequence[Setup]) -> list[str]:
     """Each model's name, with what was changed about it."""
     held = [[f"{name}={value:g}" for name, value in x.fixed.items()] for x in setups]
-    names = [written_name(each.model) for each in setups]
+    names = [written_name(each.requested) for each in setups]
     return unique_labels(["; ".join([x, *own]) for x, own in zip(names, held, strict=True)])
 
 
@@ -57,8 +58,8 @@ def rival_setups(
     setups = []
     for rival in others if isinstance(others, list | tuple) else [others]:
         given = as_mapping(rival, RIVAL_KEYS)
-        model = installed().models.create(given.get("model", main.model), given.get("option"))
-        names = {each.name for each in model.parameters if inherit}
+        model = installed().models.create(given.get("model", main.requested), given.get("option"))
+        names = {x.name for x in in_both_forms(model.unit_free().parameters) if inherit}
         joint = [
             x for x in stated.values() if isinstance(x, JointPrior) and names >= x.supports.keys()
         ]
@@ -77,7 +78,7 @@ def unique_labels(labels: Sequence[str]) -> list[str]:
 
 
 def require_same_answers(setups: Sequence[Setup]) -> None:
-    first, *others = (setup.model for setup in setups)
+    first, *others = (setup.form for setup in setups)
     for other in others:
         if other.response != first.response:
             raise InputError(

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -41,13 +42,16 @@ this. It is a convention, and decides only how they are grouped."""
 RIDGE = 1e-11
 """Makes a singular correlation matrix invertible. It must stay far below EXACT, since it adds to
 every unexplained share."""
+STRONG = 0.5
+"""Errors that correlate this much make a trade-off. It is Cohen's convention for a large one."""
 FAVOURABLE = 0.9
 """Rank is read at this quantile of the draws: where predictions saturate it only seems lower."""
 
 
 @dataclass(frozen=True, eq=False)
 class FisherInformation:
-    """Matrices of shape (draws, parameters, parameters), in units of the prior's deviations."""
+    """Matrices of shape (draws, parameters, parameters), in units of the prior's deviations on
+    each parameter's scale of analysis. `stretch` is that unit in deviations of the plain values."""
 
     names: list[str]
     fisher: Floats
@@ -55,14 +59,32 @@ class FisherInformation:
     """Like `fisher` and of equal rank, but a near-certain choice counts as much as any other, so
     that the rank can be read off at any outcome scale."""
     prior_correlation: Floats
+    stretch: Floats
 
-    def posterior_variances(self) -> Floats:
-        """The normal approximation, per draw, as shares of the prior variance."""
+    def posterior_covariances(self) -> Floats:
+        """The normal approximation, per draw."""
         # (prior^-1 + fisher)^-1, written so that a singular prior needs no inverse.
         eigenvalues, eigenvectors = np.linalg.eigh(self.prior_correlation)
         root = eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))
         gains, axes = np.linalg.eigh(root.T @ self.fisher @ root)
-        return np.asarray(((root @ axes) ** 2 / (1 + np.maximum(gains, 0))[:, None]).sum(axis=2))
+        factor = root @ axes / np.sqrt(1 + np.maximum(gains, 0))[:, None]
+        return np.asarray(factor @ factor.mT)
+
+    def trade_offs(self) -> list[TradeOff]:
+        correlations = correlations_of(self.posterior_covariances().mean(axis=0))
+        return [
+            TradeOff((self.names[j], self.names[k]), float(correlations[j, k]))
+            for j, k in combinations(range(len(self.names)), 2)
+            if abs(correlations[j, k]) >= STRONG
+        ]
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """Two parameters whose errors go together, with the correlation of those errors."""
+
+    parameters: tuple[str, str]
+    correlation: float
 
 
 def fisher_information(
@@ -71,19 +93,22 @@ def fisher_information(
     model, seed, names = experiment.setup.model, experiment.setup.seed, population.varying
     sample = population.sample(PRIOR_DRAWS, stream(seed, "fisher"))
     draws = {name: values[:DRAWS] for name, values in sample.items()}
-    centred = np.array([sample[name] - sample[name].mean() for name in names])
+    scales = experiment.setup.scales
+    centred = scales.of(sample) - scales.of(sample).mean(axis=1, keepdims=True)
     deviations = centred.std(axis=1, keepdims=True)
     scores = centred / np.where(deviations > 0, deviations, 1)
     # Stepping towards the prior's mean cannot leave the domain.
     signs = np.where(centred[:, :DRAWS] < 0, 1.0, -1.0)
-    steps = dict(zip(names, STEP * signs * deviations, strict=True))
+    units = deviations * scales.derivatives(draws)
+    steps = dict(zip(names, STEP * signs * units, strict=True))
+    stretch = units.T / np.array([sample[name].std() or 1 for name in names], float)
     problems, _, weights = experiment.expected(EXPERIENCES, stream(seed, "fisher samples"))
     tasks = [
         partial(_on_chunk, Predictor.of(model, problems, rows), weights[rows], draws, steps)
         for rows in problem_chunks(len(problems), DRAWS * len(names))
     ]
     fisher, directions = sum(workers.run("Fisher information", tasks), np.zeros((2, 1, 1, 1)))
-    return FisherInformation(names, fisher, directions, scores @ scores.T / PRIOR_DRAWS)
+    return FisherInformation(names, fisher, directions, scores @ scores.T / PRIOR_DRAWS, stretch)
 
 
 def finite_difference_jacobian(
@@ -132,7 +157,7 @@ class Confounding:
 
 def information_rank(directions: Floats) -> Indices:
     """The rank of the Fisher information, given the `directions` of one or more sets."""
-    ranks = (np.linalg.eigvalsh(_correlation(directions)) > EXACT).sum(axis=-1)
+    ranks = (np.linalg.eigvalsh(correlations_of(directions)) > EXACT).sum(axis=-1)
     return np.asarray(np.quantile(ranks, FAVOURABLE, axis=-1, method="higher"))
 
 
@@ -145,7 +170,7 @@ def find_confounding(
 ) -> list[Confounding]:
     """Near confounding is harmless given enough problems, so only `imprecise` ones count for it."""
     names, directions = information.names, information.directions
-    linked = np.median(np.abs(_correlation(_precision(directions))), axis=0) > LINKED
+    linked = np.median(np.abs(correlations_of(_precision(directions))), axis=0) > LINKED
     exact = exactly_confounded(directions)
     near = ~exact & _collinear(directions, 0.5, NEAR) & np.isin(names, list(imprecise))
     return [
@@ -164,10 +189,10 @@ def _collinear(directions: Floats, quantile: float, share: float) -> Flags:
 
 
 def _precision(directions: Floats) -> Floats:
-    return np.linalg.inv(_correlation(directions) + RIDGE * np.eye(directions.shape[-1]))
+    return np.linalg.inv(correlations_of(directions) + RIDGE * np.eye(directions.shape[-1]))
 
 
-def _correlation(matrices: Floats) -> Floats:
+def correlations_of(matrices: Floats) -> Floats:
     scale = np.sqrt(np.abs(np.linalg.diagonal(matrices)))
     scale = np.where(scale > 0, scale, np.inf)
     correlation: Floats = matrices / scale[..., :, None] / scale[..., None, :]

@@ -17,11 +17,12 @@ import numpy as np
 from choicepower.arrays import Arrays, Floats
 from choicepower.interfaces.problems import Problems
 from choicepower.modelling.experiment import Experiment
-from choicepower.modelling.population import Population
+from choicepower.modelling.population import Population, Scales
 from choicepower.numerics.figures import standard_error
 from choicepower.numerics.fisher import (
     Confounding,
     FisherInformation,
+    TradeOff,
     find_confounding,
     fisher_information,
     information_rank,
@@ -85,7 +86,8 @@ class Information:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Variances are shares of each varying parameter's prior variance."""
+    """Variances are shares of the prior's: of each varying parameter, and then of each one on its
+    scale of analysis."""
 
     information: Information
     own_share: float
@@ -121,12 +123,13 @@ def simulate_posterior(
     parts = problem_chunks(len(problems), BLOCK)
     chunks = [(Predictor.of(model, problems, rows), counts[:, rows]) for rows in parts]
     independent = len(counts) if len(counts) > 1 else PEOPLE
-    own_features = _features(population, people, people)
+    scales = experiment.setup.scales
+    own_features = _features(scales, people, people)
     most = min(MOST_BLOCKS, BUDGET // (BLOCK * len(problems) * model.relative_cost))
     sums: list[_Sums] = []
     wanted = FIRST_BLOCKS
     while True:
-        block = partial(_sum_block, chunks, population, people, seed)
+        block = partial(_sum_block, chunks, population, scales, people, seed)
         sums += workers.run("Posterior", [partial(block, k) for k in range(len(sums), wanted)])
         found = _combine(sums, own_features, independent, len(experiment.problems))
         # At best the share falls in proportion to the draws; do not chase what is out of reach.
@@ -152,7 +155,12 @@ def _shared_samples(experiment: Experiment, seed: int) -> tuple[Problems, Floats
 
 
 def _sum_block(
-    chunks: Sequence[_Chunk], population: Population, people: Arrays, seed: int, block: int
+    chunks: Sequence[_Chunk],
+    population: Population,
+    scales: Scales,
+    people: Arrays,
+    seed: int,
+    block: int,
 ) -> _Sums:
     draws = population.sample(BLOCK, stream(seed, "draws", block))
     groups = len(chunks[0][1])
@@ -177,14 +185,16 @@ def _sum_block(
     # Lower weights count for nothing, and would be slow denormal numbers.
     np.maximum(log_ratio, -80, out=log_ratio)
     weights = np.exp(log_ratio.astype(np.float32)).astype(float)
-    features = _features(population, draws, people)
+    features = _features(scales, draws, people)
     weighted = np.column_stack([weights @ features, np.vecdot(weights, log_ratio)])
     return _Sums(log_max, weighted, features.mean(axis=0), mpd)
 
 
-def _features(population: Population, values: Arrays, people: Arrays) -> Floats:
-    """1, the varying parameters and their squares; centred, so that variances keep their digits."""
-    centred = [values[name] - people[name].mean() for name in population.varying]
+def _features(scales: Scales, values: Arrays, people: Arrays) -> Floats:
+    """1, the varying parameters on both scales, and their squares. They are centred, so that
+    variances keep their digits."""
+    own, usual = (np.vstack([[x[k] for k in scales.names], scales.of(x)]) for x in (values, people))
+    centred = own - usual.mean(axis=1, keepdims=True)
     return np.column_stack([np.ones_like(centred[0]), *centred, *np.square(centred)])
 
 
@@ -242,11 +252,16 @@ def _combine(
 
 @dataclass(frozen=True)
 class Spread:
-    """The root of the expected posterior variance, as a share of the prior's deviation."""
+    """The root of the expected posterior variance, as a share of the prior's deviation.
+
+    `reliability` is the share of the prior's variance that is not left, on the scale of analysis.
+    """
 
     share: float
     error: float
     prior_deviation: float
+    reliability: float
+    reliability_error: float
 
 
 @dataclass(frozen=True)
@@ -257,6 +272,7 @@ class PosteriorSummary:
     flat: frozenset[str] = frozenset()
     rank: int = 0
     confounded: tuple[Confounding, ...] = ()
+    trade_offs: tuple[TradeOff, ...] = ()
 
 
 def summarise_posterior(experiment: Experiment, workers: Workers) -> PosteriorSummary:
@@ -268,7 +284,7 @@ def summarise_posterior(experiment: Experiment, workers: Workers) -> PosteriorSu
     information = fisher_information(experiment, smooth, workers)
     seen = np.linalg.diagonal(information.directions).max(axis=0) != 0
     spreads = _spreads(posterior, information)
-    imprecise = [name for name, spread in spreads.items() if spread.share > IMPRECISE]
+    imprecise = [name for name, spread in spreads.items() if 1 - spread.reliability > IMPRECISE**2]
     # Information is measured under the prior as given, like the MPD that bounds it.
     given = posterior
     if smooth is not setup.true:
@@ -280,6 +296,7 @@ def summarise_posterior(experiment: Experiment, workers: Workers) -> PosteriorSu
         flat=frozenset(name for name, x in zip(information.names, seen, strict=True) if not x),
         rank=int(information_rank(information.directions)),
         confounded=tuple(find_confounding(information, imprecise)),
+        trade_offs=tuple(information.trade_offs()),
     )
 
 
@@ -288,8 +305,13 @@ def _spreads(posterior: Posterior, information: FisherInformation) -> dict[str, 
     variance = (least + most) / 2
     if not posterior.resolved:
         # The posterior is narrower than the gaps between draws, and then it is close to normal.
-        variance = np.clip(information.posterior_variances().mean(axis=0), least, most)
+        each = np.linalg.diagonal(information.posterior_covariances())
+        both = np.hstack([each * information.stretch**2, each])
+        variance = np.clip(both.mean(axis=0), least, most)
     sampling = np.sqrt(variance + posterior.variance_error) - np.sqrt(variance)
     error = np.hypot(sampling, (np.sqrt(most) - np.sqrt(least)) / 2)
-    rows = np.column_stack([np.sqrt(variance), error, np.sqrt(posterior.prior_variance)]).tolist()
+    plain = np.sqrt(variance), error, np.sqrt(posterior.prior_variance)
+    analysed = 1 - variance, np.hypot(posterior.variance_error, (most - least) / 2)
+    count = len(information.names)
+    rows = np.column_stack([*(x[:count] for x in plain), *(x[count:] for x in analysed)]).tolist()
     return {name: Spread(*row) for name, row in zip(information.names, rows, strict=True)}

@@ -126,3 +126,16 @@ def draw_ranked(axes: Axes, values: Floats, label: str) -> None:
 def say_why_empty(axes: Axes, reason: str) -> None:
     axes.text(0.5, 0.5, reason, ha="center", color="0.4", transform=axes.transAxes)
     axes.set(xticks=[], yticks=[])
+
+
+def logarithmic_axes(axes: Axes, which: str) -> None:
+    """With plain numbers as labels, on the axes `x`, `y` or `xy`."""
+    from matplotlib.ticker import LogLocator
+
+    for letter in which:
+        axes.set(**{f"{letter}scale": "log"})
+        axis = axes.xaxis if letter == "x" else axes.yaxis
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
+        if np.ptp(np.log10(axis.get_view_interval())) < 2.5:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -13,6 +13,7 @@ from rich.text import Text
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.population import PriorSummary, describe_summaries
 from choicepower.modelling.setup import Setup
+from choicepower.modelling.stakes import on_counterparts
 from choicepower.output.text import listed
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import options_of
@@ -34,6 +35,8 @@ class RecordedSettings:
     cohort: int
     model_notes: tuple[str, ...]
     reading: tuple[str, ...]
+    population: str | None
+    stake: float | None
 
     @property
     def form(self) -> str:
@@ -45,10 +48,12 @@ class RecordedSettings:
         return {name: x for name, x in self.alt_prior.items() if x != self.prior[name]}
 
     @classmethod
-    def of(cls, setup: Setup) -> Self:
+    def of(cls, setup: Setup, stake: str = "") -> Self:
+        """`stake` says in words what it is, where that is not the setup's one number."""
+        stake = stake or (f"{setup.stake:.4g}" if setup.stake else "each set's own")
         return cls(
             model=setup.model.name,
-            option=immutabledict(options_of(setup.model)),
+            option=immutabledict(options_of(setup.form)),
             prior=immutabledict(setup.true.describe()),
             alt_prior=immutabledict(setup.alternative.describe()),
             prior_summary=immutabledict(setup.true.summaries()),
@@ -60,7 +65,9 @@ class RecordedSettings:
             sampler=setup.sampling.sampler_name,
             cohort=setup.sampling.cohort,
             reading=setup.reading,
-            model_notes=tuple(setup.model.notes),
+            model_notes=(*setup.form.notes, *on_counterparts(setup.form.parameters, stake)),
+            population="; ".join(setup.sources) or None,
+            stake=setup.stake,
         )
 
 
@@ -121,6 +128,8 @@ def _model_lines(settings: RecordedSettings) -> Iterator[str]:
             written = ", ".join(f"{name} {prior}" for name, prior in priors.items())
             own = {name: each for name, each in summaries.items() if name in priors}
             yield f"{label}: {written}.{describe_summaries(own)}"
+    if settings.population:
+        yield f"Apart from any priors that you gave, the population is {settings.population}."
 
 
 def unit_advice(largest_outcome: float) -> str:
@@ -130,10 +139,7 @@ def unit_advice(largest_outcome: float) -> str:
 def on_units(setup: Setup, outcomes: str) -> Iterator[str]:
     for name, parameter in setup.parameters.items():
         if parameter.depends_on_unit:
-            yield (
-                f"The prior of {name} depends on the outcomes' unit: the same amounts in cents "
-                f"and in dollars give different results. {outcomes}"
-            )
+            yield (f"The prior of {name} is in the unit of the outcomes. {outcomes}")
 
 
 def on_priors(setup: Setup, outcomes: str) -> Iterator[str]:

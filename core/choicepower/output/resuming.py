@@ -21,7 +21,7 @@ from choicepower.settings import LongRun
 
 PRIOR_DRAWS, PROBED_PEOPLE, PROBED_PROBLEMS = 4096, 32, 500
 """How much of a prior and of the predictions is compared. More would delay every start."""
-FOR_READERS = ("reading", "model_notes", "prior_summary", "alt_prior_summary")
+FOR_READERS = ("reading", "model_notes", "population", "prior_summary", "alt_prior_summary")
 
 
 def checkpoint_of(
@@ -48,18 +48,18 @@ def _described(experiment: Experiment) -> dict[str, object]:
     found = {x.name: getattr(shown, x.name) for x in fields(shown) if x.name not in FOR_READERS}
     some = problems.take(np.arange(0, len(problems), -(-len(problems) // PROBED_PROBLEMS)))
     met, _ = Experiment(setup, some).drawn(1, stream(0, "probe"))
-    people = {name: x[:PROBED_PEOPLE] for name, x in _draws(setup.true).items()}
+    people = {name: x[:PROBED_PEOPLE] for name, x in draws_of(setup.true).items()}
     predictions = Predictor.of(setup.model, met, slice(PROBED_PROBLEMS)).predict(people)
     return found | {
-        "prior": (shown.prior, _draws(setup.true)),
-        "alt_prior": (shown.alt_prior, _draws(setup.alternative)),
+        "prior": (shown.prior, draws_of(setup.true)),
+        "alt_prior": (shown.alt_prior, draws_of(setup.alternative)),
         "resolution": setup.resolution,
         "the model's domains": [x.domain for x in setup.model.parameters],
         "the model's predictions": predictions,
     }
 
 
-def _draws(population: Population) -> Arrays:
+def draws_of(population: Population) -> Arrays:
     return population.draw(spread_points(PRIOR_DRAWS, population.dimensions))
 
 

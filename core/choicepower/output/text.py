@@ -84,11 +84,16 @@ def warnings(lines: Iterable[str]) -> Iterator[Text]:
 
 
 def bullets(lines: Sequence[str]) -> RenderableType:
+    return aligned(("-", line) for line in lines)
+
+
+def aligned(rows: Iterable[tuple[str, str]]) -> RenderableType:
+    """Each text beside its label."""
     grid = Table.grid(padding=(0, 1))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row("-", Text(line))
+    for row in rows:
+        grid.add_row(*map(Text, row))
     return grid
 
 

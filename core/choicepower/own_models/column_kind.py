@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
-from choicepower.arrays import Arrays, Flags, Indices
+from choicepower.arrays import Arrays, Flags, Floats, Indices
 from choicepower.data.validation import faults_under
 from choicepower.errors import InputError
 from choicepower.interfaces.draft import OPTION_LABEL, OPTION_WORD, Draft, in_order
@@ -140,7 +140,11 @@ class ColumnKind(ProblemKind):
         return pd.DataFrame(columns)
 
     def largest_outcome(self, arrays: Arrays) -> float:
-        return max(float(np.nan_to_num(np.abs(arrays[k])).max()) for k in self.amounts or arrays)
+        return float(self.stakes(arrays).max())
+
+    def stakes(self, arrays: Arrays) -> Floats:
+        amounts = np.column_stack([arrays[name] for name in self.amounts or arrays])
+        return np.asarray(np.nan_to_num(np.abs(amounts)).max(axis=1))
 
     def rescale(self, arrays: Arrays, factor: float) -> Arrays:
         if factor != 1 and not self.amounts:

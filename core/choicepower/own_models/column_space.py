@@ -49,6 +49,13 @@ class Span(NamedTuple):
         return self._replace(step=self.step or min(10.0 ** math.floor(math.log10(width / 20)), 1))
 
     @property
+    def round_step(self) -> float:
+        """The step of amounts: the power of ten of which the largest is 20 to 199. It grows with
+        the amounts, so that a design in cents is that in dollars."""
+        largest = min(max(abs(self.low), abs(self.high)), 2 * (self.high - self.low)) or 20
+        return float(10.0 ** math.floor(math.log10(largest / 20) + 1e-9))
+
+    @property
     def in_steps(self) -> tuple[int, int]:
         """The lowest and the highest value, each as a number of steps from 0."""
         step = self.step or 1
@@ -135,6 +142,10 @@ class ColumnSpace(ProblemSpace):
             checks["the number of options"] = np.full(len(values), count == self.options)
         return checks
 
+    def salient_values(self, problems: Arrays) -> list[Floats]:
+        amounts = [problems[name] for name in self._kind.amounts]
+        return [np.column_stack(amounts)] if amounts else []
+
     def random(self, count: int, rng: np.random.Generator) -> Arrays:
         """`count` problems drawn with `rng`. They have values of every size, since small ones
         reveal how noisy people are."""
@@ -192,7 +203,8 @@ class ColumnSpace(ProblemSpace):
         if not (span := self._stated(array) or usual):
             flag = "--outcomes=" if array in self._kind.amounts else f"--constraint {array}="
             raise InputError(f"Give the range of {array}, as {flag}0:100, or a pool.")
-        grid = span._replace(step=self._step(array) or (usual.step if usual else None)).grid()
+        step = self._step(array) or (usual.step if usual else None)
+        grid = span._replace(step=step or span.round_step * (array in self._kind.amounts)).grid()
         if grid.in_steps[0] > grid.in_steps[1]:
             raise InputError(f"The range of {array} holds no multiple of its step. Widen it.")
         return grid

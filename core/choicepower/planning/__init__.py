@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from choicepower.data import SetAndModel
-from choicepower.fitting import Bounded
+from choicepower.fitting import Bounded, FitPrior
 from choicepower.settings import Cores, Experience, LongRun, Priors, Scale, Seed
 
 
-class PowerSettings(SetAndModel, Priors, Scale, Experience, Bounded, Seed, Cores, LongRun):
+class PowerSettings(
+    SetAndModel, Priors, Scale, Experience, Bounded, FitPrior, Seed, Cores, LongRun
+):
     """Find how many people and problems it takes to detect a difference between two groups.
 
     Args:
-        difference: One parameter, and how much it differs between the groups. In Python it is a
+        difference: One parameter, and how much the groups' medians differ in it. In Python it is a
             mapping such as `{"lambda": 0.5}`.
         keep: A length to which the set is pruned; by default a quarter, half and all of it.
         people: Also give the power with this many people in each group.
@@ -27,4 +29,4 @@ class PowerSettings(SetAndModel, Priors, Scale, Experience, Bounded, Seed, Cores
     people: int | Iterable[int] = ()
     target: float = 0.8
     significance: float = 0.05
-    simulated: int = 4000
+    simulated: int = 2000

@@ -54,6 +54,7 @@ class Power(SetResult):
         scale: The factor by which its outcomes were multiplied.
         difference: The parameter, and how much the groups differ in it.
         between_people: The standard deviation of that parameter within a group.
+        logarithmic: Whether the test is on the logarithms of the estimates.
         target: The power for which the size of the groups was found.
         significance: The significance level of the test.
         simulated: How many people were simulated and fitted in each group.
@@ -72,6 +73,7 @@ class Power(SetResult):
 
     difference: Mapping[str, float]
     between_people: float
+    logarithmic: bool
     target: float
     significance: float
     simulated: int
@@ -139,13 +141,14 @@ class Power(SetResult):
         ]
         header = ["problems", f"people a group for {self.target:.0%} power", "answers in all"]
         test = (
-            f"Welch's two-sided test at {self.significance:g}, on {self.simulated:,} simulated "
+            f"Welch's two-sided test at {self.significance:g}, on "
+            f"{'the logarithms of ' * self.logarithmic}{self.simulated:,} simulated "
             "fits a group. Ranges and ± are the simulation's error. Shorter sets are pruned."
         )
         return Group(
             text.heading(self.set, self.problems, self.scale),
             Text(
-                f"Two groups differ by {shift:g} in {name}, whose standard deviation within a "
+                f"Two groups' medians differ by {shift:g} in {name}, whose standard deviation within a "
                 f"group is {self.between_people:.3g}. That comes from the prior, and matters as "
                 "much as the problems do.\n"
             ),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from choicepower.data import SetAndModel
-from choicepower.fitting import Intervals
+from choicepower.fitting import FitPrior, Intervals
 from choicepower.settings import Experience, LongRun, Modelling, Priors, Scale, Seed
 from choicepower.settings.declaration import Settings
 
@@ -36,5 +36,5 @@ class SimulateSettings(SetAndModel, TrueValues, Priors, Scale, Experience, Seed)
     """Write the choices of simulated people."""
 
 
-class RecoverSettings(SetAndModel, TrueValues, Modelling, Intervals, LongRun):
+class RecoverSettings(SetAndModel, TrueValues, Modelling, Intervals, FitPrior, LongRun):
     """Simulate people, fit them, and measure the errors."""

@@ -1,7 +1,7 @@
 """How far estimates fall from the truth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ MOST_HIDDEN = 0.5
 class RecoveredParameter:
     """`rmse` pools everyone; `rmse_by_truth` averages each true vector's own, as the paper does.
 
+    `correlation` is with the truth, on the scale of analysis, and `reliability` is its square.
     Each `_error` is the simulation's standard error. All are None if `flag` says unseen or
     confounded.
     """
@@ -34,6 +35,8 @@ class RecoveredParameter:
     bias_error: float | None = None
     correlation: float | None = None
     correlation_error: float | None = None
+    reliability: float | None = None
+    reliability_error: float | None = None
     coverage: float | None = None
     coverage_error: float | None = None
     at_bound: float | None = None
@@ -41,7 +44,7 @@ class RecoveredParameter:
 
 
 def summarise_recovery(
-    names: Sequence[str], truths: Truths, found: FlaggedEstimates
+    names: Sequence[str], truths: Truths, found: FlaggedEstimates, logarithmic: Collection[str]
 ) -> dict[str, Any]:
     true, shape = truths.of(found.units), (-1, truths.repeats)
     parameters, errors = {}, {}
@@ -61,6 +64,7 @@ def summarise_recovery(
                 intervals.reshape(*shape, 2),
                 found.at_bound[:, k].reshape(shape),
                 truths.random,
+                name in logarithmic,
             )
             parameters[name] = RecoveredParameter(**scalars(figures))
             errors[name] = values - true[name]
@@ -73,12 +77,18 @@ def summarise_recovery(
         "parameters": immutabledict(parameters),
         "error_correlations": immutabledict(correlations),
         "converged": float(found.converged.mean()),
+        "_logarithmic": frozenset(logarithmic),
         "_fits": immutabledict(fits | {"converged": found.converged}),
     }
 
 
 def recovery_figures(
-    true: Floats, found: Floats, intervals: Floats, at_bound: Flags, random_truths: bool
+    true: Floats,
+    found: Floats,
+    intervals: Floats,
+    at_bound: Flags,
+    random_truths: bool,
+    logarithmic: bool = False,
 ) -> dict[str, float]:
     """Each `_error` is the simulation's standard error. NaN is undefined, and is left out."""
     kept = ~np.isnan(found).all(axis=1)
@@ -87,18 +97,22 @@ def recovery_figures(
     squared = errors**2
     rmse = math.sqrt(np.nanmean(squared))
     by_truth = np.sqrt(np.nanmean(squared, axis=1, keepdims=True))
+    analysed = (np.log(np.maximum(x, 1e-300)) if logarithmic else x for x in (true, found))
+    terms = _correlation_terms(*analysed)
+    r = _number(np.ma.masked_invalid(terms).mean())
     # The roots are linearised, so that each figure is a mean over people.
     contributions = {
         "rmse": rmse + (squared - rmse**2) / (2 * rmse or 1),
         "rmse_by_truth": by_truth + (squared - by_truth**2) / np.where(by_truth, 2 * by_truth, 1),
         "bias": errors,
-        "correlation": _correlation_terms(true, found),
+        "correlation": terms,
+        "reliability": r * (2 * terms - r),
         "coverage": 1.0 * ((intervals[..., 0] <= true) & (true <= intervals[..., 1])),
         "at_bound": 1.0 * at_bound,
     }
     figures = {}
-    for name, terms in contributions.items():
-        known = np.ma.masked_invalid(np.where(np.isnan(found), np.nan, terms))
+    for name, each in contributions.items():
+        known = np.ma.masked_invalid(np.where(np.isnan(found), np.nan, each))
         figures[name] = _number(known.mean())
         figures[f"{name}_error"] = _standard_error(known, random_truths)
     return figures | {"rmse_by_truth": float(by_truth.mean())}

@@ -2,30 +2,33 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from choicepower.arrays import even_chunks
 from choicepower.data.problems import read_experiment
-from choicepower.fitting import DEFAULT_LEVEL, Bounds
+from choicepower.fitting import DEFAULT_LEVEL
+from choicepower.fitting.analysis import Analysis
 from choicepower.fitting.blocks import largest_block
+from choicepower.fitting.counterparts import with_counterparts
 from choicepower.fitting.estimation import FlaggedEstimates, estimate
 from choicepower.fitting.likelihood import BlockLikelihood
 from choicepower.fitting.method import Method
 from choicepower.fitting.space import ParameterSpace, checked_level, parameter_space
-from choicepower.interfaces.estimator import Estimator
 from choicepower.modelling.experiment import Experiment
-from choicepower.modelling.setup import make_setup, workers_for
+from choicepower.modelling.setup import Setup, make_setup, workers_for
+from choicepower.modelling.stakes import in_both_forms
 from choicepower.output.record import RecordedSettings, set_fields
-from choicepower.output.resuming import checkpoint_of
+from choicepower.output.resuming import checkpoint_of, draws_of
 from choicepower.parallel.workers import Workers
 from choicepower.randomness import stream
 from choicepower.recovery import RecoverSettings
 from choicepower.recovery.answers import simulate_blocks
 from choicepower.recovery.figures import MOST_HIDDEN, summarise_recovery
 from choicepower.recovery.result import Recovery
-from choicepower.recovery.truths import Truths, make_truths, on_bounds
-from choicepower.registry.discovery import installed
+from choicepower.recovery.truths import Truths, make_truths, named_truths, on_bounds
 from choicepower.settings.declaration import takes
 
 MAX_FITS = 2_000_000
@@ -38,7 +41,7 @@ SAMPLED_FITS_A_TASK = 256
 def recover(settings: RecoverSettings) -> Recovery:
     """Simulate people, fit each, and measure how far the estimates fall from the truth.
 
-    Unless `bounds` are given, the fits stay within the support of the prior.
+    By default the fits are those that `fit` makes: the same estimator, prior and bounds.
 
     Returns:
         A `Recovery`, with each parameter's error, bias, correlation with the truth and coverage.
@@ -47,29 +50,43 @@ def recover(settings: RecoverSettings) -> Recovery:
         >>> import choicepower as cp
         >>> result = cp.recover("random-gains", people=100)
         >>> {name: each.flag for name, each in result.parameters.items()}
-        {'alpha': None, 'gamma': None, 'lambda': 'unseen', 'epsilon': None}
+        {'alpha': None, 'gamma': None, 'lambda': 'unseen', 'epsilon': None, 'consistency': None}
     """
-    setup, level = make_setup(settings.model, settings, floor=0), checked_level(settings.level)
-    estimator = installed().estimators.create(settings.estimator)
+    setup = make_setup(settings.model, settings, 0, named=named_truths(settings.model, settings))
+    analysis, level = (
+        Analysis.of(setup, settings, settings.fit_prior),
+        checked_level(settings.level),
+    )
+    estimator = analysis.estimator
     experiment = read_experiment(setup, settings.problems)
     held = 0 if estimator.batch else experiment.cells
     true = make_truths(setup, settings, 1000, MAX_JOINT_ANSWERS // held if held else MAX_FITS, held)
-    asked = {"people": (true.vectors, true.repeats), "estimator": estimator, "level": level}
-    checkpoint = checkpoint_of(settings, [experiment], bounds=settings.bounds or {}, **asked)
+    asked = {"people": (true.vectors, true.repeats), "level": level}
+    checkpoint = checkpoint_of(settings, [experiment], **described(analysis), **asked)
     with workers_for(settings, checkpoint) as workers:
-        return recover_people(experiment, true, workers, estimator, settings.bounds, level)
+        return recover_people(experiment, true, workers, analysis, level)
+
+
+def described(analysis: Analysis) -> dict[str, Any]:
+    """For a checkpoint."""
+    prior = analysis.setup.true
+    return {
+        "estimator": analysis.estimator,
+        "bounds": analysis.bounds,
+        "fit_prior": draws_of(prior),
+    }
 
 
 def recover_people(
     experiment: Experiment,
     true: Truths,
     workers: Workers,
-    estimator: Estimator,
-    bounds: Bounds | None = None,
+    analysis: Analysis,
     level: float = DEFAULT_LEVEL,
 ) -> Recovery:
-    setup = experiment.setup
-    space = parameter_space(setup, experiment.problems.largest_outcome, bounds, setup.free)
+    setup, estimator = experiment.setup, analysis.estimator
+    fitted = analysis.setup.suited_to(experiment.problems, setup.stake)
+    space = parameter_space(fitted, experiment.problems.largest_outcome, analysis.bounds)
     size = largest_block(experiment.cells, estimator.batch) if estimator.batch else len(true)
     if experiment.is_sampled and estimator.batch:
         size = min(size, SAMPLED_FITS_A_TASK)
@@ -85,16 +102,24 @@ def recover_people(
 
     tasks = [partial(recover_some, true.only(x), x) for x in even_chunks(len(true), size)]
     found = FlaggedEstimates.joined(workers.run("Recovering", tasks))
+    (names, both), true = with_counterparts(fitted, found, setup.stake), true.completed(setup)
     return Recovery(
         **set_fields(experiment),
         fits=len(true),
         repeats=true.repeats,
         source=true.source,
-        **summarise_recovery(setup.free, true, found),
+        **summarise_recovery(names, true, both, _logarithmic(setup)),
         method=Method.of(estimator, space, level),
         notes=tuple(_notes(space, true, found)),
         settings=RecordedSettings.of(setup),
     )
+
+
+def _logarithmic(setup: Setup) -> set[str]:
+    """The parameters that are analysed in logarithms, in either form."""
+    own = set(compress(setup.scales.names, setup.scales.logarithmic))
+    pairs = ({x.name for x in in_both_forms([each])} for each in setup.form.parameters)
+    return own.union(*(pair for pair in pairs if pair & own))
 
 
 def _notes(space: ParameterSpace, truths: Truths, found: FlaggedEstimates) -> Iterator[str]:

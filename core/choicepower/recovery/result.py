@@ -15,14 +15,27 @@ from choicepower.arrays import Arrays
 from choicepower.errors import require_among
 from choicepower.fitting.method import Method
 from choicepower.output import text
-from choicepower.output.plots import COLOURS, AxesSource, Figure, Panels, plot_style, say_why_empty
+from choicepower.output.plots import (
+    COLOURS,
+    AxesSource,
+    Figure,
+    Panels,
+    logarithmic_axes,
+    plot_style,
+    say_why_empty,
+)
 from choicepower.output.record import RecordedSettings, footer
 from choicepower.output.result import SetResult, plain
 from choicepower.output.text import without_folder
 from choicepower.recovery.figures import RecoveredParameter
 from choicepower_schemas.results import RECOVERY
 
-ERRORS = {"RMSE": "rmse", "RMSE by truth": "rmse_by_truth", "bias": "bias"}
+ERRORS = {
+    "reliability": "reliability",
+    "RMSE": "rmse",
+    "RMSE by truth": "rmse_by_truth",
+    "bias": "bias",
+}
 OTHERS = {"r with truth": "correlation", "coverage": "coverage", "at a bound": "at_bound"}
 MOST_POINTS = 4000
 
@@ -39,8 +52,8 @@ class Recovery(SetResult):
         fits: How many people were simulated and fitted.
         repeats: How many of them share each set of true values.
         source: Where the true values come from.
-        parameters: For each parameter its root mean squared error (`rmse`), `bias`, `correlation`
-            with the truth, the `coverage` of its intervals, and the share of estimates `at_bound`.
+        parameters: For each parameter its `reliability`, root mean squared error (`rmse`), `bias`,
+            `correlation` with the truth, the `coverage` of its intervals, and the share of estimates `at_bound`.
         error_correlations: The correlation of the errors of each pair of parameters.
         converged: The share of fits that converged.
         method: The estimator, its bounds and any prior, and the level of the intervals.
@@ -51,7 +64,7 @@ class Recovery(SetResult):
         >>> import choicepower as cp
         >>> result = cp.recover("holt-laury-2002", "eu", people=50)
         >>> len(result.to_frame()), len(result.to_frame("fit"))
-        (2, 50)
+        (3, 50)
     """
 
     fits: int
@@ -64,6 +77,7 @@ class Recovery(SetResult):
     notes: tuple[str, ...]
     settings: RecordedSettings
     _fits: Arrays
+    _logarithmic: frozenset[str]
 
     def to_frame(self, by: Literal["parameter", "fit"] = "parameter") -> pd.DataFrame:
         """A table with a row for each parameter. If `by` is "fit", it has one for each simulated
@@ -104,7 +118,10 @@ class Recovery(SetResult):
             axes.scatter(
                 shown, table[name], 7, colours, alpha=opacity, linewidths=0, rasterized=True
             )
-            axes.axline((levels[0], levels[0]), slope=1, color="0.2", linewidth=1)
+            if name in self._logarithmic and not gap and (table[name].dropna() > 0).all():
+                logarithmic_axes(axes, "xy")
+            ends = (levels[0], levels[-1] + (levels[0] == levels[-1]))
+            axes.axline(*((x, x) for x in ends), color="0.2", linewidth=1)
             axes.set(xlabel="true (jittered)" if gap else "true", ylabel="estimated")
             axes.set_title(f"{name}: RMSE {each.rmse:.2g}")
         if flat.any():

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from choicepower.arrays import Arrays, Indices
-from choicepower.data.problems import read_experiment
+from choicepower.arrays import Arrays, Flags, Indices
+from choicepower.data.problems import resolve_problems
 from choicepower.data.tables import MAX_ROWS
 from choicepower.interfaces.problems import Problems
+from choicepower.modelling.catch_trials import CATCH, catch_trials_in
+from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import make_setup
 from choicepower.output import text
 from choicepower.output.plots import AxesSource, Figure, plot_ranked
@@ -23,7 +25,7 @@ from choicepower.output.result import SetResult
 from choicepower.randomness import stream
 from choicepower.recovery import SimulateSettings
 from choicepower.recovery.answers import simulate_choices
-from choicepower.recovery.truths import make_truths
+from choicepower.recovery.truths import make_truths, named_truths
 from choicepower.settings.declaration import takes
 
 
@@ -53,6 +55,7 @@ class Simulation(SetResult):
     _ids: tuple[str, ...]
     _problems: Problems
     _met: Indices
+    _catch: Flags
     _truths: Arrays
     _answers: NDArray[Any]
     """Options' numbers from 0, or numeric answers."""
@@ -65,6 +68,8 @@ class Simulation(SetResult):
         table = table.reset_index(drop=True)
         table.insert(0, "participant", person + 1)
         table.insert(1, "problem", np.array(self._ids)[problem])
+        if self._catch.any():
+            table[CATCH] = self._catch[problem].astype(int)
         table["answer" if self._numeric else "choice"] = self._written[person, problem]
         return table
 
@@ -132,8 +137,11 @@ def simulate(settings: SimulateSettings) -> Simulation:
         >>> len(simulation.to_frame()), len(simulation.truths())
         (40, 4)
     """
-    experiment = read_experiment(make_setup(settings.model, settings, floor=0), settings.problems)
-    setup = experiment.setup
+    setup = make_setup(settings.model, settings, 0, named=named_truths(settings.model, settings))
+    whole = resolve_problems(settings.problems, setup.described_kind)
+    # Catch trials are answered too, but do not count in the stake.
+    setup = Experiment.of(setup, whole).setup.having_read(whole)
+    experiment = Experiment(setup, whole.rescaled(setup.scale))
     example, _ = experiment.drawn(1, stream(setup.seed, "example"))
     rows = len(example.kind.to_table(example.arrays)) * len(experiment.problems) // len(example)
     true = make_truths(setup, settings, default=30, most=MAX_ROWS // rows, held=rows)
@@ -146,6 +154,7 @@ def simulate(settings: SimulateSettings) -> Simulation:
         _ids=experiment.problems.ids,
         _problems=experienced,
         _met=met,
-        _truths=immutabledict(true.of(np.arange(len(true)))),
+        _catch=catch_trials_in(whole),
+        _truths=immutabledict(true.completed(setup).of(np.arange(len(true)))),
         _answers=setup.model.response.answers(answers),
     )

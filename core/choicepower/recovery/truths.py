@@ -11,10 +11,15 @@ from choicepower.arrays import Arrays, Indices
 from choicepower.data.parameter_tables import read_parameter_table
 from choicepower.errors import InputError
 from choicepower.fitting.space import ParameterSpace
+from choicepower.interfaces.model import ModelSource
 from choicepower.limits import about, checked_integer, checked_values, require_memory
 from choicepower.modelling.setup import Setup
+from choicepower.modelling.stakes import completed, in_both_forms
 from choicepower.randomness import stream
 from choicepower.recovery import TrueValues
+from choicepower.registry.discovery import installed
+from choicepower.settings import Form
+from choicepower.settings.declaration import Settings
 
 BYTES_AN_ESTIMATE, BYTES_AN_ANSWER = 150, 200
 """For refusing a study that cannot fit in memory: of one parameter's results, and of one row."""
@@ -38,11 +43,25 @@ class Truths:
         rows = people // self.repeats - self.first
         return {name: values[rows] for name, values in self.vectors.items()}
 
+    def completed(self, setup: Setup) -> Self:
+        """With both forms of each parameter that has two."""
+        vectors = completed(setup.form.parameters, self.vectors, setup.stake or 1)
+        return replace(self, vectors=vectors)
+
     def only(self, people: slice) -> Self:
         """No more than a task on these people has to carry."""
         rows = slice(people.start // self.repeats, (people.stop - 1) // self.repeats + 1)
         vectors = {name: values[rows] for name, values in self.vectors.items()}
         return replace(self, vectors=vectors, first=rows.start)
+
+
+def named_truths(model: ModelSource, settings: Settings) -> list[str]:
+    """The parameters to which a grid or a table gives values."""
+    asked = settings.only(TrueValues)
+    if asked.truths is None:
+        return list(asked.grid or ())
+    form = installed().models.create(model, settings.only(Form).option).unit_free()
+    return list(read_parameter_table(asked.truths, list(in_both_forms(form.parameters))))
 
 
 def make_truths(setup: Setup, asked: TrueValues, default: int, most: int, held: int = 0) -> Truths:
@@ -86,5 +105,5 @@ def make_truths(setup: Setup, asked: TrueValues, default: int, most: int, held: 
 def on_bounds(space: ParameterSpace, truths: Truths) -> Iterator[str]:
     for name, each in space.box.ranges.items():
         values = truths.vectors[name]
-        if outside := ((values < each.low) | (values > each.high)).mean():
+        if (outside := ((values < each.low) | (values > each.high)).mean()) >= 0.005:
             yield f"{outside:.1%} of the true {name} lie outside its bounds, beyond any estimate."

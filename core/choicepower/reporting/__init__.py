@@ -13,7 +13,7 @@ class ReportSettings(SetAndModel, Modelling, Discriminating):
     Args:
         keep: The length of the shorter set that is suggested; by default the fewest problems with
             90% of the precision.
-        people: How many people each recovery study has; by default 2,000, and fewer for a long set.
+        people: How many people each recovery study has; by default 1,000, and fewer for a long set.
     """
 
     keep: int | None = None

@@ -5,19 +5,23 @@ from collections.abc import Iterable, Mapping
 from choicepower.designing.result import Pruning
 from choicepower.output import text
 from choicepower.recovery.result import Recovery
-from choicepower.screening.parameters import GRADES
+from choicepower.screening.parameters import GOOD
 from choicepower.screening.result import Screening
 
 BROOMELL_BHATIA = (
     "Broomell, S. B., & Bhatia, S. (2014). Parameter recovery for decision modeling using choice "
     "data. Decision, 1(4), 252-274. https://doi.org/10.1037/dec0000020"
 )
+KOO_LI = (
+    "Koo, T. K., & Li, M. Y. (2016). A guideline of selecting and reporting intraclass correlation "
+    "coefficients for reliability research. Journal of Chiropractic Medicine, 15(2), 155-163."
+)
 
 
 def methods_paragraph(
     screening: Screening, recovery: Recovery, pruning: Pruning, cited: Iterable[str]
 ) -> str:
-    settings, well = screening.settings, GRADES[-1]
+    settings, well = screening.settings, GOOD
     about = "; ".join(filter(None, [*cited, settings.form]))
     changed = settings.changed_priors
     priors, alternatives = (
@@ -33,9 +37,11 @@ def methods_paragraph(
         f"parameters of the model {settings.model}{f' ({about})' * bool(about)}, using choicepower "
         f"{settings.versions.get('choicepower')} with seed {settings.seed}.",
         f"Outcomes were multiplied by {screening.scale:g}." * (screening.scale != 1),
+        f"The population was {settings.population}." * bool(settings.population),
         f"The priors were {priors}"
         + f", and for the alternative person {alternatives}" * bool(changed)
         + ".",
+        *settings.model_notes,
         f"Each option was sampled, with {settings.samples} draws ({settings.sampler})."
         * bool(settings.samples),
         f"Answers were pooled over {settings.cohort:,} people." * (settings.cohort > 1),
@@ -45,12 +51,13 @@ def methods_paragraph(
         + f", with choice probabilities held at or above {settings.floor:g}"
         * bool(screening.floor_share)
         + ".",
-        f"The expected posterior standard deviation was found by {screening.spread_method}.",
-        f"A parameter counts as recovered well if d' is at least {well.d_prime:g}, that deviation "
-        f"is at most {well.spread:.0%} of the prior's, and it is not confounded.",
+        "A parameter's reliability, the share of its variance between people that the posterior "
+        f"mean recovers, was found by {screening.spread_method}.",
+        f"Following Koo and Li (2016), it counts as recovered well from {well.reliability:g}, if it "
+        "is not confounded.",
         f"By this rule, the set recovers {judged}.",
-        f"We then simulated {recovery.fits:,} data sets from the priors, and fitted each by "
-        "maximum likelihood within the priors' range.",
+        f"We then simulated {recovery.fits:,} data sets from the priors, and fitted each with the "
+        f"estimator {recovery.method.estimator}, as in the planned analysis.",
         "Greedy selection with exchange, on the expected posterior precision, gave a subset of "
         f"{pruning.problems:,} that keeps {pruning.share:.0%} of the whole set's precision.",
     ]
@@ -60,6 +67,7 @@ def methods_paragraph(
 def references(screening: Screening, of_model: Mapping[str, str]) -> list[str]:
     return [
         BROOMELL_BHATIA,
+        KOO_LI,
         *of_model.values(),
         *[f"The problems: {screening.credit}."] * bool(screening.credit),
     ]

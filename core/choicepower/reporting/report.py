@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from rich.console import RenderableType
 
 from choicepower.data.problems import resolve_problems
+from choicepower.designing.listing import listing, listing_cells
 from choicepower.designing.prune import prune
 from choicepower.designing.result import Pruning
 from choicepower.designing.spec import usual_people
-from choicepower.interfaces.problems import Problems
 from choicepower.limits import optional_integer
+from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import make_setup
 from choicepower.output import text
 from choicepower.output.files import PAGE_SUFFIXES, PLOT_SUFFIXES, atomically, checked_path
@@ -31,6 +33,7 @@ from choicepower.screening import Discriminating
 from choicepower.screening.result import (
     Screening,
     discrimination_table,
+    effect_table,
     on_the_set,
     precision_table,
     problem_table,
@@ -68,8 +71,7 @@ class Report(Result):
     screening: Screening
     recovery: Recovery
     pruning: Pruning
-    _problems: Problems
-    _meanings: Mapping[str, str]
+    _listing: pd.DataFrame
     _references: Mapping[str, str]
 
     def to_frame(self) -> pd.DataFrame:
@@ -105,7 +107,6 @@ class Report(Result):
         screening, tables = self.screening, self._printed_tables()
         return pages.get_template("report.html").render(
             **self._parts(),
-            meanings=self._meanings,
             findings=list(on_the_set(screening)),
             totals=totals(screening),
             tables={name: table.to_dict("split") for name, table in tables.items()},
@@ -160,11 +161,12 @@ class Report(Result):
     def _printed_tables(self) -> dict[str, pd.DataFrame]:
         tables = {
             "precision": precision_table(self.screening),
+            "effects": effect_table(self.screening),
             "discrimination": discrimination_table(self.screening),
             "recovery": self.recovery.table(),
             "pruning": self.pruning.error_table(0),
             "contributions": self._contributions(),
-            "problems": _as_text(self._problems.to_frame()[:MOST_ROWS]),
+            "problems": listing_cells(self._listing),
         }
         return {name: pd.DataFrame(rows, columns=header) for name, (header, rows) in tables.items()}
 
@@ -175,16 +177,6 @@ class Report(Result):
         kept = set(self.pruning.kept)
         advice = ["keep" if row[0] in kept else f"drop: {reasons[row[0]]}" for row in rows]
         return [*header, "suggestion"], [[*row, x] for row, x in zip(rows, advice, strict=True)]
-
-
-def _as_text(table: pd.DataFrame) -> text.Cells:
-    def written(cell: Any) -> str:
-        if pd.isna(cell) is True:
-            return ""
-        return f"{cell:.10g}" if isinstance(cell, float) else str(cell)
-
-    rows = [list(map(written, row)) for row in table.to_numpy(object)]
-    return list(map(str, table.columns)), rows
 
 
 def _embedded(figure: Figure) -> dict[str, Any]:
@@ -215,8 +207,9 @@ def report(settings: ReportSettings) -> Report:
     whole = replace(whole, name=text.without_folder(whole.name))
     people = optional_integer("people", settings.people, 2, MAX_FITS)
     people = people or max(usual_people(whole, setup), FEWEST_PEOPLE)
-    screening = screen(whole, setup.model, **shared, **vars(settings.only(Discriminating)))
+    screening = screen(whole, setup.requested, **shared, **vars(settings.only(Discriminating)))
     keep, share = settings.keep, KEPT_SHARE if settings.keep is None else None
-    pruning = prune(whole, setup.model, keep=keep, target_share=share, people=people, **shared)
-    meanings = {name: each.meaning for name, each in setup.parameters.items()}
-    return Report(screening, pruning.before[0], pruning, whole, meanings, setup.model.references)
+    pruning = prune(whole, setup.requested, keep=keep, target_share=share, people=people, **shared)
+    first = whole.take(np.arange(min(len(whole), MOST_ROWS)))
+    listed = listing(Experiment.of(setup, whole).setup, first)
+    return Report(screening, pruning.before[0], pruning, listed, setup.form.references)

@@ -26,6 +26,10 @@ from choicepower.screening.screen import mpd_totals, screen_problems
 from choicepower.settings.declaration import takes
 
 MAX_POINTS = 10_000
+NO_UNIT = (
+    "The scale changes nothing, since these priors do not depend on the unit of the outcomes. To "
+    "see what higher stakes do, give the choice sensitivity a prior or a value in that unit."
+)
 
 
 @takes(CompareSettings)
@@ -41,7 +45,8 @@ def compare(settings: CompareSettings) -> Comparison:
         >>> [(each.set, each.problems) for each in result.sets]
         [('holt-laury-2002', 10), ('hertwig-2004', 6)]
     """
-    setup, equate = make_setup(settings.model, settings), settings.equate
+    setup = make_setup(settings.model, settings, named=list(settings.sweep or ()))
+    equate = settings.equate
     scales = [checked_scale(value) for value in checked_values("scale", settings.scale)]
     grid = {name: checked_values(name, values) for name, values in (settings.sweep or {}).items()}
     named = _named(settings.sets, setup.described_kind)
@@ -64,12 +69,14 @@ def compare(settings: CompareSettings) -> Comparison:
                 entries.append(ComparedSet(**shared | {"swept": immutabledict()}))
     recorded = RecordedSettings.of(setup.having_read(*named))
     swept = dict.fromkeys(grid, "swept")
+    in_units = any(each.depends_on_unit for each in setup.parameters.values())
+    unmoved = bool(len(scales) > 1 and setup.counterparts and not in_units)
     advice = "Equate the sets unless their units are the same." if equate is None else ""
     return Comparison(
         sets=tuple(entries),
         equate=None if equate is None else float(equate),
         credits=tuple(dict.fromkeys(problems.credit for problems in named if problems.credit)),
-        notes=tuple(note.strip() for note in on_priors(setup, advice)),
+        notes=(*(note.strip() for note in on_priors(setup, advice)), *[NO_UNIT] * unmoved),
         settings=replace(
             recorded,
             prior=immutabledict({**recorded.prior, **swept}),

@@ -53,7 +53,7 @@ class Comparison(Result):
 
     Examples:
         >>> import choicepower as cp
-        >>> result = cp.compare(["holt-laury-2002"], "eu", scale=[1, 10])
+        >>> result = cp.compare(["holt-laury-2002"], "eu", scale=[1, 10], fix={"epsilon": 1})
         >>> result.sets[0].mpd < result.sets[1].mpd
         True
     """
@@ -116,7 +116,7 @@ class Comparison(Result):
         yield text.table(["set", "N", "largest outcome", "MPD", "MPD/N"], map(_mpd_row, self.sets))
         for name in first.parameters:
             rows = [_verdict_row(entry.set, entry.parameters[name]) for entry in self.sets]
-            yield text.table([name, "recovered", "UPD", "d'", "spread left"], rows)
+            yield text.table([name, "recovered", "reliability", "UPD", "d'"], rows)
 
 
 def _mpd_row(entry: ComparedSet) -> list[str]:
@@ -134,9 +134,9 @@ def _verdict_row(label: str, figures: UnivariateFigures) -> list[str]:
     return [
         label,
         figures.verdict + (", confounded" if figures.confounded_with else ""),
+        text.measured(figures.reliability, figures.reliability_error),
         text.measured(figures.upd, figures.upd_error),
         text.measured(figures.d_prime, figures.d_prime_error),
-        text.percent(figures.spread, figures.spread_error),
     ]
 
 

@@ -141,7 +141,7 @@ def kl_divergence(settings: DivergenceSettings) -> Divergence:
         >>> cp.kl_divergence("holt-laury-2002", true, {"alpha": 0.5}, "eu").bits
         0.0
     """
-    setup = make_setup(settings.model, settings).holding(settings.true)
+    setup = make_setup(settings.model, settings, named=settings.true).holding(settings.true)
     if setup.free:
         raise InputError(f"The true parameters lack {', '.join(setup.free)}. Give every value.")
     setup = replace(setup, alternative=setup.holding(settings.alternative).true)
@@ -195,6 +195,7 @@ def mpd(settings: MpdSettings) -> Divergence:
 
 def checked_subset(setup: Setup, subset: str | Sequence[str]) -> list[str]:
     names = [name.strip() for name in subset.split(",")] if isinstance(subset, str) else subset
+    names = [setup.counterparts.get(name, name) for name in names]
     setup.require_free(names)
     return [name for name in setup.free if name in names]
 

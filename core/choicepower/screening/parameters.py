@@ -1,13 +1,14 @@
 """The figures of one parameter. Each `_error` is a numerical standard error; undefined is None."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from choicepower.numerics.posterior import IMPRECISE, NOTHING_LEARNED
+from choicepower.interfaces.model import Parameter
 from choicepower.output.text import listed
 
-Verdict = Literal["very well", "well", "poorly", "not at all", "fixed"]
+Verdict = Literal["very well", "well", "moderately", "poorly", "not at all", "fixed"]
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,21 @@ class EffectFigures(UnivariateFigures):
 
 @dataclass(frozen=True)
 class ScreenedParameter(EffectFigures):
-    """`spread` is the share of the prior's standard deviation that is left after the answers.
+    """`reliability` is the share of the variance between people that their posterior means recover,
+    in logarithms if the parameter is `logarithmic`. Its root is their `correlation` with the truth.
 
-    `expected_error` is that spread in the parameter's own unit. `per_n` holds the figures of an
-    average problem.
+    `spread` is the share of the prior's standard deviation that is left after the answers, and
+    `expected_error` the same in the parameter's own unit. `per_n` holds the figures of an average
+    problem.
     """
 
+    reliability: float | None
+    reliability_error: float | None
+    correlation: float | None
+    logarithmic: bool
+    nuisance: bool
+    meaning: str
+    advice: str | None
     delta: float
     d_prime_reason: str | None
     spread: float | None
@@ -55,30 +65,50 @@ NEGATIVE_EFFECT = "the effect is negative: the shift offsets errors in the other
 
 class Grade(NamedTuple):
     verdict: Verdict
-    d_prime: float
-    spread: float
+    reliability: float
 
 
-GRADES = (Grade("very well", 6, 0.25), Grade("well", 4, IMPRECISE))
-"""d' of 4 and 6 are the benchmarks of Broomell & Bhatia. A spread of 50% leaves a quarter of the
-prior's variance, and one of 25% a sixteenth."""
+GOOD = Grade("well", 0.75)
+GRADES = (Grade("very well", 0.9), GOOD, Grade("moderately", 0.5), Grade("poorly", 0.1))
+"""The first three are the excellent, good and moderate reliability of Koo & Li (2016). Below the
+last, Shrout (1998) speaks of virtually none."""
 
 
 def verdict_of(
-    seen: bool, d_prime: float | None, spread: float | None, confounded_with: Sequence[str]
+    seen: bool, reliability: float | None, confounded_with: Sequence[str]
 ) -> tuple[Verdict, str]:
-    """The verdict and its reason."""
+    """The verdict and its reason. `confounded_with` holds the exact confounds."""
     if not seen:
         return "not at all", "no problem depends on it"
-    if spread is None:
+    if reliability is None:
         return "fixed", "the true prior holds it at one value"
-    confounded = [f"confounded with {listed(confounded_with)}"] if confounded_with else []
-    if spread >= NOTHING_LEARNED:
-        return "not at all", "; ".join(["the answers barely narrow its prior", *confounded])
-    for grade in GRADES:
-        if not confounded and (d_prime or 0) >= grade.d_prime and spread <= grade.spread:
-            return grade.verdict, f"d' reaches {grade.d_prime}; spread within {grade.spread:.0%}"
-    least = GRADES[-1]
-    weak = [f"d' below {least.d_prime}"] if (d_prime or 0) < least.d_prime else []
-    wide = [f"spread above {least.spread:.0%}"] if spread > least.spread else []
-    return "poorly", "; ".join([*weak, *wide, *confounded])
+    # By the printed figure, so that a reliability of 0.75 never reads as short of 0.75.
+    reached = [x.verdict for x in GRADES if round(reliability, 2) >= x.reliability]
+    if confounded_with:
+        # Only the prior separates them, and a fit gives no number.
+        return "poorly" if reached else "not at all", f"confounded with {listed(confounded_with)}"
+    reason = f"reliability {reliability:.2f}"
+    if not reached:
+        return "not at all", reason
+    return reached[0], f"{reason}, so estimates correlate {reliability**0.5:.2f} with the truth"
+
+
+def advice_on(
+    parameter: Parameter, verdict: Verdict, reliability: float | None, problems: int | None
+) -> str | None:
+    """What to do about a weak parameter. `problems` is their number, if more like them would help."""
+    if verdict in ("very well", "well", "fixed") or parameter.nuisance:
+        return None
+    remedies = [f"add {parameter.revealed_by}"] * bool(parameter.revealed_by)
+    remedies.append("let `choicepower design` make a set")
+    if verdict == "not at all" or not (problems and reliability):
+        remedies.append("hold it at one value with --fix")
+        return (
+            f"To measure {parameter.name}, {', or '.join(remedies[:-1])}. Otherwise {remedies[-1]}."
+        )
+    # The Spearman-Brown formula.
+    factor = GOOD.reliability * (1 - reliability) / (reliability * (1 - GOOD.reliability))
+    return (
+        f"To measure {parameter.name} well, {', or '.join(remedies)}. With problems like these it "
+        f"would take about {float(f'{math.ceil(problems * factor):.2g}'):,.0f} or more."
+    )

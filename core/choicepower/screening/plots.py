@@ -7,7 +7,6 @@ from matplotlib.patches import Patch
 from choicepower.arrays import Floats
 from choicepower.output.plots import (
     COLOURS,
-    PERCENT,
     Axes,
     AxesSource,
     Figure,
@@ -19,10 +18,13 @@ from choicepower.output.text import without_folder
 from choicepower.screening.parameters import GRADES
 
 MARKERS = "os^Dv"
+D_PRIME_BENCHMARKS = [4.0, 6.0]
+"""Those of Broomell & Bhatia."""
 VERDICT_COLOURS = {
     "very well": "#009E73",
     "well": "#0072B2",
-    "poorly": "#E69F00",
+    "moderately": "#E69F00",
+    "poorly": "#D55E00",
     "not at all": "#999999",
     "fixed": "#DDDDDD",
 }
@@ -31,12 +33,12 @@ VERDICT_COLOURS = {
 @plot_style()
 def plot_screening(table: pd.DataFrame, problem_mpd: Floats, title: str, ax: AxesSource) -> Figure:
     panels = Panels(ax, (12, 2.4 + 0.35 * len(table)), 3)
-    effects, spreads, problems = panels.axes
+    reliabilities, effects, problems = panels.axes
     labels = table["parameter"] + np.where(table["confounded_with"] != "", " *", "")
     colours = table["verdict"].map(VERDICT_COLOURS).tolist()
     for axes, column, marks in (
-        (effects, "d_prime", [grade.d_prime for grade in GRADES]),
-        (spreads, "spread", [grade.spread for grade in GRADES]),
+        (reliabilities, "reliability", [grade.reliability for grade in GRADES[:-1]]),
+        (effects, "d_prime", D_PRIME_BENCHMARKS),
     ):
         errors = table[f"{column}_error"].fillna(0)
         axes.barh(labels, table[column].fillna(0), xerr=errors, color=colours)
@@ -44,9 +46,8 @@ def plot_screening(table: pd.DataFrame, problem_mpd: Floats, title: str, ax: Axe
         axes.set_xlim(0, max(axes.get_xlim()[1], 1.08 * max(marks)))
         for mark in marks:
             axes.axvline(mark, color="0.3", linestyle=":", linewidth=1)
-    effects.set(xlabel="d' (higher is better)")
-    spreads.set(xlabel="prior spread left (lower is better)", xlim=(0, 1.02))
-    spreads.xaxis.set_major_formatter(PERCENT)
+    reliabilities.set(xlabel="reliability", xlim=(0, 1))
+    effects.set(xlabel="effect size, d'")
     draw_ranked(problems, problem_mpd, "MPD (bits)")
     shown = [verdict for verdict in VERDICT_COLOURS if verdict in set(table["verdict"])]
     handles = [Patch(color=VERDICT_COLOURS[verdict], label=verdict) for verdict in shown]

@@ -14,7 +14,7 @@ from choicepower.arrays import Floats, even_chunks
 from choicepower.errors import require_among
 from choicepower.limits import require_memory
 from choicepower.numerics.discrimination import Discrimination, per_problem
-from choicepower.numerics.fisher import Confounding
+from choicepower.numerics.fisher import Confounding, TradeOff
 from choicepower.numerics.posterior import Information
 from choicepower.output import text
 from choicepower.output.plots import AxesSource, Figure
@@ -45,14 +45,16 @@ class Screening(SetResult):
         mpd, mpd_error: The multivariate parameter discrimination (MPD), which is the expected
             divergence between the answers of two random people.
         mpd_per_n, mpd_per_n_error: The same for an average problem.
-        parameters: For each free parameter its `verdict` and `reason`, its univariate parameter
-            discrimination (`upd`), the share of that which is lost to the other parameters (`prd`),
-            its effect size (`d_prime`), and the share of its prior's standard deviation that is
-            left after the answers (`spread`).
+        parameters: For each free parameter its `reliability`, the `correlation` of its estimates
+            with the truth, the `verdict` with its `reason`, and any `advice`. Then come its
+            univariate parameter discrimination (`upd`), the share of that which is lost to the
+            other parameters (`prd`), its effect size (`d_prime`), and the share of its prior's
+            standard deviation that is left after the answers (`spread`).
         subsets: A `Divergence` for each subset that was asked for.
         information: The mutual information between the parameters and all answers together.
         rank: How many independent combinations of the parameters the set can identify.
         confounded: The groups of parameters that can imitate each other.
+        trade_offs: The pairs of parameters whose errors correlate by 0.5 or more.
         uninformative: The ids of the problems that contribute almost nothing.
         floor_share: The share of predictions that the floor on probabilities changed.
         method: How the expectation was computed.
@@ -65,7 +67,7 @@ class Screening(SetResult):
         >>> import choicepower as cp
         >>> result = cp.screen("holt-laury-2002", "eu")
         >>> result.to_frame()["parameter"].tolist(), result.rank
-        (['alpha', 'epsilon'], 2)
+        (['alpha', 'consistency'], 2)
     """
 
     largest_outcome: float
@@ -78,6 +80,7 @@ class Screening(SetResult):
     information: Information
     rank: int
     confounded: tuple[Confounding, ...]
+    trade_offs: tuple[TradeOff, ...]
     uninformative: tuple[str, ...]
     floor_share: float
     method: str
@@ -98,9 +101,10 @@ class Screening(SetResult):
         for row in rows:
             row["confounded_with"] = ", ".join(row["confounded_with"])
             row.update({f"{name}_per_n": value for name, value in row.pop("per_n").items()})
-        texts = ("parameter", "d_prime_reason", "seen", "confounded_with", "verdict", "reason")
+        texts = ["parameter", "d_prime_reason", "seen", "confounded_with", "verdict", "reason"]
+        texts += ["logarithmic", "nuisance", "meaning", "advice"]
         table = pd.DataFrame(rows)
-        numbers = dict.fromkeys(table.columns.difference(list(texts)), float)
+        numbers = dict.fromkeys(table.columns.difference(texts), float)
         return SCREEN_PARAMETERS.validate(table.astype(numbers))
 
     def to_dict(self) -> dict[str, Any]:
@@ -109,7 +113,7 @@ class Screening(SetResult):
         return {**self._totals(), "per_problem": self._problem_records(slice(None))}
 
     def plot(self, *, ax: AxesSource = None) -> Figure:
-        """Three panels: each parameter's d', its spread left, and every problem's MPD.
+        """Three panels: each parameter's reliability, its d', and every problem's MPD.
 
         Args:
             ax: Axes of your own to draw on, one for each panel. By default it makes a figure.
@@ -133,8 +137,12 @@ class Screening(SetResult):
     def __rich__(self) -> RenderableType:
         return Group(
             text.heading(self.set, self.problems, self.scale),
-            Text("\n".join(["", *_answer(self), "", *on_the_set(self), ""])),
+            Text(),
+            text.aligned(_answer(self)),
+            Text("\n".join(["", *on_the_set(self), ""])),
             text.table(*precision_table(self)),
+            Text("The measures of Broomell & Bhatia (2014):\n"),
+            text.table(*effect_table(self)),
             text.table(*discrimination_table(self)),
             Text("\n".join(totals(self)) + "\n"),
             text.bullets(self.notes),
@@ -183,8 +191,13 @@ def _records(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def precision_table(result: Screening) -> text.Cells:
-    header = ["parameter", "delta", "d'", "hits", "false alarms", "spread left", "RMSE"]
+    header = ["parameter", "reliability", "scale", "expected error (RMSE)"]
     return header, [[name, *_precision_cells(each)] for name, each in result.parameters.items()]
+
+
+def effect_table(result: Screening) -> text.Cells:
+    header = ["parameter", "delta", "d'", "hits", "false alarms"]
+    return header, [[name, *_effect_cells(each)] for name, each in result.parameters.items()]
 
 
 def discrimination_table(result: Screening) -> text.Cells:
@@ -220,20 +233,35 @@ def screen_footer(result: Screening) -> Text:
     return floor_footer(result.settings, [result.floor_share], result.method, [result.credit])
 
 
-def _answer(result: Screening) -> Iterator[str]:
-    width = max(map(len, result.parameters))
+def _answer(result: Screening) -> Iterator[tuple[str, str]]:
     order = get_args(Verdict)
-    for name, each in sorted(result.parameters.items(), key=lambda x: order.index(x[1].verdict)):
+    ranked = sorted(
+        result.parameters.items(), key=lambda x: (x[1].nuisance, order.index(x[1].verdict))
+    )
+    for name, each in ranked:
         verdict = {"not at all": "not recovered", "fixed": "not judged"}.get(each.verdict)
-        yield f"{name:<{width}}  {verdict or f'recovered {each.verdict}'}: {each.reason}"
+        line = f"{verdict or f'recovered {each.verdict}'}: {each.reason}"
+        if each.nuisance and each.verdict != "fixed":
+            line = f"a nuisance parameter, {line.partition(', so')[0]}"
+        yield name, line
 
 
 def on_the_set(result: Screening) -> Iterator[str]:
+    yield from filter(None, (each.advice for each in result.parameters.values()))
     for group in result.confounded:
         how = "no number of answers separates them" if group.exact else "they barely separate"
         yield f"Confounded, whatever their d': {text.listed(group.parameters)}; {how}."
-    if not result.confounded:
-        yield "No parameters are confounded."
+    groups = [set(group.parameters) for group in result.confounded]
+    for each in result.trade_offs:
+        if not any(group.issuperset(each.parameters) for group in groups):
+            first, second = each.parameters
+            yield (
+                f"{first} and {second} trade off: where one is overestimated, the other tends to be "
+                f"{'under' if each.correlation < 0 else 'over'}estimated (their errors correlate "
+                f"{each.correlation:.2f})."
+            )
+    if not (groups or result.trade_offs):
+        yield "No parameters are confounded, and none trade off strongly."
     if result.uninformative:
         count = text.counted(len(result.uninformative), "problem")
         yield f"Contributing (almost) nothing, {count}: {text.listed(result.uninformative)}."
@@ -242,13 +270,20 @@ def on_the_set(result: Screening) -> Iterator[str]:
 
 
 def _precision_cells(each: ScreenedParameter) -> list[str]:
-    rates, error = (each.hit_rate, each.false_alarm_rate), each.expected_error
+    error = each.expected_error
+    return [
+        text.measured(each.reliability, each.reliability_error),
+        "logarithmic" if each.logarithmic else "linear",
+        text.UNDEFINED if error is None else f"{error:#.2g}".rstrip("."),
+    ]
+
+
+def _effect_cells(each: ScreenedParameter) -> list[str]:
+    rates = each.hit_rate, each.false_alarm_rate
     return [
         f"{each.delta:.4g}",
         text.measured(each.d_prime, each.d_prime_error),
         *(text.UNDEFINED if rate is None else f"{rate:.3f}" for rate in rates),
-        text.percent(each.spread, each.spread_error),
-        text.UNDEFINED if error is None else f"{error:#.2g}".rstrip("."),
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ from choicepower.screening.parameters import (
     NEGATIVE_EFFECT,
     EffectFigures,
     ScreenedParameter,
+    advice_on,
     verdict_of,
 )
 from choicepower.screening.result import Screening
@@ -75,7 +77,7 @@ def screen_problems(
     found = discriminate(experiment, parameter_request(setup, deltas, *subsets), workers)
     posterior = summarise_posterior(experiment, workers)
     parameters = {
-        name: _parameter(name, deltas[name], setup, found, posterior) for name in setup.free
+        name: _parameter(name, deltas[name], experiment, found, posterior) for name in setup.free
     }
     problem_mpd = found.mpd_figures(setup.free, per_problem)["mpd"]
     uninformative = np.flatnonzero(problem_mpd <= UNINFORMATIVE * problem_mpd.mean())
@@ -88,6 +90,7 @@ def screen_problems(
         information=posterior.information,
         rank=posterior.rank,
         confounded=posterior.confounded,
+        trade_offs=posterior.trade_offs,
         uninformative=tuple(problems.ids[row] for row in uninformative),
         floor_share=found.floor_share,
         method=found.method,
@@ -108,20 +111,35 @@ def mpd_totals(setup: Setup, found: Discrimination) -> dict[str, Any]:
 
 
 def _parameter(
-    name: str, delta: float, setup: Setup, found: Discrimination, posterior: PosteriorSummary
+    name: str,
+    delta: float,
+    experiment: Experiment,
+    found: Discrimination,
+    posterior: PosteriorSummary,
 ) -> ScreenedParameter:
+    setup = experiment.setup
+    parameter, scales = setup.parameters[name], setup.scales
     totals = scalars(found.parameter_figures(name, in_total))
     spread = posterior.spreads.get(name)
     # The floor can hide a parameter from the MPD, and a step in the model from the derivatives.
     seen = totals["prd"] is not None or (spread is not None and name not in posterior.flat)
     if spread and not seen and name not in setup.true.dependent:
-        spread = replace(spread, share=1.0, error=0.0)
-    groups = [group.parameters for group in posterior.confounded if name in group.parameters]
-    partners = tuple(other for group in groups for other in group if other != name)
-    share = spread.share if spread else None
-    verdict, reason = verdict_of(seen, totals["d_prime"], share, partners)
+        spread = replace(spread, share=1.0, error=0.0, reliability=0.0, reliability_error=0.0)
+    groups = [group for group in posterior.confounded if name in group.parameters]
+    partners = tuple(other for group in groups for other in group.parameters if other != name)
+    exact = partners if any(group.exact for group in groups) else ()
+    share, reliability = (spread.share, spread.reliability) if spread else (None, None)
+    verdict, reason = verdict_of(seen, reliability, exact)
+    length = None if exact else len(experiment.problems)
     return ScreenedParameter(
         **totals,
+        reliability=reliability,
+        reliability_error=spread.reliability_error if spread else None,
+        correlation=None if reliability is None else reliability**0.5,
+        logarithmic=name in compress(scales.names, scales.logarithmic),
+        nuisance=parameter.nuisance,
+        meaning=parameter.meaning,
+        advice=advice_on(parameter, verdict, reliability, length),
         delta=delta,
         d_prime_reason=NEGATIVE_EFFECT if totals["d_prime"] is None else None,
         spread=share,
@@ -159,7 +177,7 @@ def _notes(
     if posterior.spread_method == "normal approximation":
         yield (
             "The answers are too informative for the simulation to trace each posterior, so the "
-            "spreads come from a normal approximation, which tends to overstate them."
+            "reliabilities come from a normal approximation."
         )
     if (error := found.relative_error()) > TOLERANCE:
         yield (

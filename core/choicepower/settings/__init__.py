@@ -85,10 +85,10 @@ class Priors(Fixed):
     """Model and priors.
 
     Args:
-        prior: How the parameters are spread over people, in place of the model's default: for a
-            parameter a range or a scipy.stats distribution, or for several a table of draws. In
-            Python it is a mapping such as `{"lambda": (0.5, 3)}`, a table, a `Fit`, or a list of
-            these, of which later ones replace earlier ones.
+        prior: How the parameters are spread over people, in place of the model's default: the name
+            of a population, for a parameter a range or a distribution, or for several a table of
+            draws. In Python it is a name, a mapping such as `{"lambda": (0.5, 3)}`, a table, a
+            `Fit`, or a list of these, of which later ones replace earlier ones.
     """
 
     prior: PriorSource = None
@@ -176,7 +176,8 @@ class Weights(Settings):
     """Criterion.
 
     Args:
-        weight: How much a parameter counts in choosing problems; by default 1.
+        weight: How much a parameter counts in choosing problems. By default it is 1, and 0
+            for a nuisance parameter such as the choice sensitivity.
     """
 
     weight: Mapping[str, float] | None = None

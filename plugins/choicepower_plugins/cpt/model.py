@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -10,17 +10,38 @@ import choicepower as cp
 from choicepower_plugins import valuing
 from choicepower_plugins.cpt import choice_rules
 from choicepower_plugins.cpt.ranks import Steps
-from choicepower_plugins.cpt.weighting import WEIGHTINGS
+from choicepower_plugins.cpt.weighting import MONOTONE, WEIGHTINGS
+from choicepower_plugins.populations import Priors, rescaled, studies
 
-# The priors are the paper's Table 2, and the deltas those of its Table 3.
+# These priors are the paper's Table 2, and the deltas those of its Table 3.
 ALPHA = cp.Parameter(
-    "alpha", (0, 1), valuing.POSITIVE, delta=0.1, meaning="diminishing sensitivity"
+    "alpha",
+    (0, 1),
+    valuing.POSITIVE,
+    delta=0.1,
+    meaning="diminishing sensitivity",
+    revealed_by="problems that set a small, likely amount against a large, less likely one",
 )
 LAMBDA = cp.Parameter(
-    "lambda", (1, 10), valuing.POSITIVE, delta=1, meaning="loss aversion", logarithmic=True
+    "lambda",
+    (1, 10),
+    valuing.POSITIVE,
+    delta=1,
+    meaning="loss aversion",
+    logarithmic=True,
+    revealed_by="gambles that have both a gain and a loss",
 )
-LAPSE = cp.Parameter("lapse", (0, 0.2), (0, 1), meaning="share of random choices")
+LAPSE = cp.Parameter("lapse", (0, 0.2), (0, 1), meaning="share of random choices", nuisance=True)
 SIDES = ("gains", "losses")
+PAPERS_BOUNDS = {"alpha": (0.1, 1), "gamma": (0.1, 1), "lambda": (1, 10), "epsilon": (0.1, 1)}
+PROBIT_SCALE = 1 / 1.7
+"""The normal distribution at this share of the log-odds is nearly the logistic."""
+
+
+class Prepared(NamedTuple):
+    gains: Steps
+    losses: Steps
+    stakes: cp.Floats
 
 
 @dataclass(frozen=True)
@@ -37,16 +58,54 @@ class CPT(valuing.Answering):
     lapse: bool = False
 
     @property
-    def parameters(self) -> tuple[cp.Parameter, ...]:
+    def declared(self) -> tuple[cp.Parameter, ...]:
         shapes = (ALPHA, *WEIGHTINGS[self.weighting].parameters)
         for_losses = [
-            replace(shape, name=name, meaning=f"{shape.meaning}, for losses")
+            replace(shape, name=name, meaning=f"{shape.meaning}, for losses", revealed_by="losses")
             for shape, name in zip(shapes, self._shape_names("losses"), strict=True)
             if name != shape.name
         ]
-        # With two exponents, the ratio of a loss's value to a gain's changes with the unit.
-        aversion = replace(LAMBDA, depends_on_unit=self.separate in ("value", "both"))
-        return (*shapes, *for_losses, aversion, self.noise, *([LAPSE] if self.lapse else []))
+        aversion = LAMBDA
+        if self.separate in ("value", "both"):
+            # With two exponents, the ratio of a loss's value to a gain's changes with the unit.
+            own = replace(
+                LAMBDA, name="lambda_at_stake", meaning="loss aversion at a typical stake"
+            )
+            counterpart = cp.PerStake(own, 0, {"alpha_loss": 1, "alpha": -1})
+            aversion = replace(LAMBDA, depends_on_unit=True, per_stake=counterpart)
+        return (*shapes, *for_losses, aversion, self.noise_parameter, *[LAPSE] * self.lapse)
+
+    @property
+    def exponent(self) -> str:
+        return "alpha"
+
+    @property
+    def studies(self) -> dict[str, Priors]:
+        found = studies(f"cpt {self.weighting}", self.noise)
+        if not self.lapse:
+            return found
+        # With lapses set apart, the other choices are more consistent.
+        lapsing = studies("cpt lapse", self.noise)
+        return {
+            study: own | {name: lapsing[study][name] for name in ("lapse", "consistency")}
+            for study, own in found.items()
+        }
+
+    def adapted(self, priors: Priors) -> Priors:
+        priors = priors | {f"{name}_loss": x for name, x in priors.items()}
+        priors["lambda_at_stake"] = priors["lambda"]
+        if self.choice == "probit":
+            priors["consistency"] = rescaled(priors["consistency"], PROBIT_SCALE)
+        if self.weighting == "tversky-kahneman":
+            priors |= {k: replace(priors[k], low=MONOTONE) for k in ("gamma", "gamma_loss")}
+        return priors
+
+    @property
+    def populations(self) -> dict[str, cp.NamedPrior]:
+        priors = {each.name: each.prior for each in self.declared}
+        bounds = {name: ends for name, ends in PAPERS_BOUNDS.items() if name in priors}
+        paper = cp.NamedPrior(priors, "that of Table 2 in Broomell & Bhatia (2014)", bounds)
+        return {**super().populations, "broomell-bhatia": paper}
 
     @property
     def has_slopes(self) -> bool:
@@ -74,7 +133,7 @@ class CPT(valuing.Answering):
             forms.append(cp.Nested(replace(self, separate="none"), dict(names)))
         if self.weighting != "linear":
             simpler = replace(self, weighting="prelec" if self.weighting == "prelec2" else "linear")
-            lacking = {x.name for x in self.parameters} - {x.name for x in simpler.parameters}
+            lacking = {x.name for x in self.declared} - {x.name for x in simpler.declared}
             forms.append(cp.Nested(simpler, dict.fromkeys(lacking, 1)))
         return forms
 
@@ -85,11 +144,14 @@ class CPT(valuing.Answering):
             raise cp.InputError(f"choice=probit takes two options, not {count}. Use the logit.")
         return super().for_options(count)
 
-    def prepare(self, problems: cp.Arrays) -> tuple[Steps, Steps]:
+    def prepare(self, problems: cp.Arrays) -> Prepared:
         outcomes, probabilities = problems["outcomes"], problems["probabilities"]
-        return Steps.of(outcomes, probabilities), Steps.of(-outcomes, probabilities)
+        stakes = valuing.own_stakes(outcomes * (probabilities > 0))
+        return Prepared(
+            Steps.of(outcomes, probabilities), Steps.of(-outcomes, probabilities), stakes
+        )
 
-    def predict(self, prepared: tuple[Steps, Steps], parameters: cp.Arrays) -> cp.Floats:
+    def predict(self, prepared: Prepared, parameters: cp.Arrays) -> cp.Floats:
         if self.answer == "choice":
             return self.predict_with_slopes(prepared, parameters, ())[0]
         value, aversion = self._advantage(prepared, parameters, False)[0], parameters["lambda"]
@@ -97,12 +159,20 @@ class CPT(valuing.Answering):
         amount = valuing.signed_root(
             np.where(value < 0, value / aversion, value), np.where(value < 0, for_losses, for_gains)
         )
-        return self.predictions((amount, parameters["sigma"]))
+        size = prepared.stakes if self.noise == "relative" else 1
+        return self.predictions((amount, parameters["sigma"] * size))
 
     def predict_with_slopes(
-        self, prepared: tuple[Steps, Steps], parameters: cp.Arrays, names: Sequence[str]
+        self, prepared: Prepared, parameters: cp.Arrays, names: Sequence[str]
     ) -> tuple[cp.Floats, list[cp.Floats]]:
         advantage, jacobian = self._advantage(prepared, parameters, bool(names))
+        if self.noise == "relative":
+            stakes = prepared.stakes.repeat(prepared.gains.columns // len(prepared.stakes))
+            logs = np.log(stakes).astype(advantage.dtype)
+            shrinkage = np.exp(-parameters["alpha"] * logs)
+            advantage, jacobian = shrinkage * advantage, _times(shrinkage, jacobian)
+            if names:
+                jacobian["alpha"] = jacobian.get("alpha", 0) - logs * advantage
         log_odds = parameters["epsilon"] * advantage
         # Each stage multiplies the derivatives so far by its own, and adds its parameter's.
         jacobian = {**_times(parameters["epsilon"], jacobian), "epsilon": advantage}
@@ -131,17 +201,17 @@ class CPT(valuing.Answering):
             **shapes,
             **{f"{name}_loss": ends for name, ends in shapes.items()},
             "lambda": (1 / ratio, ratio),
-            **valuing.noise_bounds(largest_outcome, valuing.LARGEST_EXPONENT),
+            **self.noise_bounds(largest_outcome),
             "lapse": (0, 1),
         }
 
     def _advantage(
-        self, prepared: tuple[Steps, Steps], parameters: cp.Arrays, with_jacobian: bool
+        self, prepared: Prepared, parameters: cp.Arrays, with_jacobian: bool
     ) -> tuple[cp.Floats, dict[str, cp.Floats]]:
         """As in `Steps.advantage`, with derivatives by the parameters that are involved."""
         weigh, aversion = WEIGHTINGS[self.weighting].function, -parameters["lambda"]
         sums: dict[str, cp.Floats] = {}
-        for steps, side in zip(prepared, SIDES, strict=True):
+        for steps, side in zip(prepared[:2], SIDES, strict=True):
             if not steps.layers:
                 continue
             names = self._shape_names(side)

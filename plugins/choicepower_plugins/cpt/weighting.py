@@ -12,7 +12,16 @@ import numpy as np
 import choicepower as cp
 
 LARGEST_EXPONENT = 80  # Far past any effect on a weight, and finite in single precision.
-GAMMA = cp.Parameter("gamma", (0, 1), (0, np.inf), delta=0.1, meaning="probability weighting")
+MONOTONE = 0.28
+"""Below about this gamma, Tversky & Kahneman's function is not monotone."""
+GAMMA = cp.Parameter(
+    "gamma",
+    (0, 1),
+    (0, np.inf),
+    delta=0.1,
+    meaning="probability weighting",
+    revealed_by="problems with very low or very high probabilities",
+)
 ETA = cp.Parameter("eta", (0.5, 1.5), (0, np.inf), delta=0.1, meaning="elevation of the weights")
 PRELEC = {
     "Prelec, 1998": "Prelec, D. (1998). The probability weighting function. Econometrica, 66(3), "
@@ -71,8 +80,7 @@ def goldstein_einhorn(
 WEIGHTINGS: Mapping[str, Weighting] = {
     "prelec": Weighting(prelec, (GAMMA,), PRELEC),
     "prelec2": Weighting(prelec, (GAMMA, ETA), PRELEC),
-    # Below a gamma of 0.279 this function is not monotone.
-    "tversky-kahneman": Weighting(tversky_kahneman, (replace(GAMMA, prior=(0.28, 1)),)),
+    "tversky-kahneman": Weighting(tversky_kahneman, (replace(GAMMA, prior=(MONOTONE, 1)),)),
     "goldstein-einhorn": Weighting(goldstein_einhorn, (GAMMA, ETA), GOLDSTEIN_EINHORN),
     "linear": Weighting(linear, ()),
 }

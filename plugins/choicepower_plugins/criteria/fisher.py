@@ -12,6 +12,8 @@ import choicepower as cp
 
 
 class FisherCriterion(cp.Criterion):
+    robust = True
+
     def features(self, evidence: cp.Evidence, problems: cp.Problems) -> cp.Floats:
         return evidence.information(problems)
 

@@ -9,9 +9,13 @@ from typing import ClassVar
 import numpy as np
 
 import choicepower as cp
+from choicepower_plugins.valuing import only_best
+from choicepower_plugins.wording import amount
 from choicepower_schemas.problems import DELAYS
 
 A_YEAR_IN_DAYS = cp.Span(0, 365, 1)
+ROUND_DELAYS = np.array([*range(13), 14, 21, 26, 30, 45, 52, 60, 90, 120, 150, 180, 270, 365])
+"""Of days, weeks or months. Longer delays are rounded to two digits."""
 AMOUNT = "amount|amt|value|val|reward|money"
 DELAY = re.compile(r"(\w+_)?delay(_\w+)?|days|weeks|months")
 NOW_AND_LATER = (("now", "later"), ("immediate", "delayed"), ("sir", "ldr"), ("today", "later"))
@@ -24,6 +28,29 @@ class DelaySpace(cp.ColumnSpace):
 
     delay: cp.WrittenSpan | None = None
     allow_dominated: bool = False
+
+    def salient_values(self, problems: cp.Arrays) -> list[cp.Floats]:
+        return [problems["amount"], problems["delay"]]
+
+    def catch_trials(self, count: int, rng: np.random.Generator) -> cp.Arrays:
+        """A far higher amount, no later than the others."""
+        arrays, (low, high) = self.random(count, rng), self._grid("amount").in_steps
+        shape = arrays["amount"].shape
+        better = np.eye(shape[1])[rng.integers(shape[1], size=count)]
+        low = max(low, 0) if high > 4 else low
+        amounts = low + (high - low) * (rng.uniform(0.1, 0.4, shape) + 0.6 * better)
+        delays = arrays["delay"].min(axis=1, keepdims=True).repeat(shape[1], axis=1)
+        return {"amount": self._on_grid("amount", amounts), "delay": delays}
+
+    def _on_grid(self, array: str, steps: cp.Floats) -> cp.Floats:
+        """Unless the user states a step, delays are those that people think in."""
+        values, grid = super()._on_grid(array, steps), self._grid(array)
+        if array != "delay" or self._step(array) or grid.step != 1:
+            return values
+        longer = [x * 10**k for k in range(1, 9) for x in range(10, 100) if x * 10**k > 365]
+        levels = np.append(ROUND_DELAYS, longer)
+        levels = np.unique(levels.clip(*grid.in_steps)).astype(float)
+        return np.asarray(levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values)])
 
     def span(self, array: str) -> cp.Span | None:
         return A_YEAR_IN_DAYS if array == "delay" else None
@@ -74,6 +101,20 @@ class Delays(cp.ColumnKind):
                 draft.take("b_delay", delays[0])
                 draft.name_options(labels)
         super().adapt(draft)
+
+    def describe(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[list[str]]:
+        def worded(paid: float, delay: float) -> str:
+            unit = units.get("delay", "").removesuffix("s" * (delay == 1))
+            return f"{amount(paid)} {f'in {amount(delay)} {unit}'.strip() if delay else 'now'}"
+
+        each = zip(arrays["amount"].tolist(), arrays["delay"].tolist(), strict=True)
+        return [list(map(worded, amounts, delays, strict=True)) for amounts, delays in each]
+
+    def dominant_option(self, arrays: cp.Arrays) -> cp.Indices:
+        # A gain is better sooner, and a loss later.
+        x, t = (arrays[name][:, :, None] for name in ("amount", "delay"))
+        timely = (x * x.mT <= 0) | (np.sign(x) * (t.mT - t) >= 0)
+        return only_best((x >= x.mT) & timely)
 
     def space(self) -> cp.ColumnSpace:
         return DelaySpace(_kind=self)

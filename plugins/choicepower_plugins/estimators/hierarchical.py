@@ -14,7 +14,7 @@ from pydantic import Field
 
 import choicepower as cp
 from choicepower_plugins.estimators.bayes import expit
-from choicepower_plugins.estimators.intervals import summarise
+from choicepower_plugins.estimators.intervals import correlations, summarise
 from choicepower_plugins.estimators.population_chains import PopulationChains
 
 MIN_UNITS, MAX_UNITS = 3, 20_000
@@ -77,7 +77,10 @@ class Hierarchical(cp.Estimator):
         samples = box.values(expit(trace.people.reshape(-1, units, len(box)).astype(float)))
         values, errors, intervals = summarise(samples.swapaxes(0, 1), level)
         population = box.values(expit(_population(trace, rng)))
-        return cp.Estimates(values, errors, intervals, trace.converged(), None, population)
+        related = correlations(box.points(samples).swapaxes(0, 1))
+        return cp.Estimates(
+            values, errors, intervals, trace.converged(), None, population, None, related
+        )
 
 
 def _sample(chains: PopulationChains, likelihood: cp.Likelihood, steps: int) -> Trace:

@@ -23,6 +23,17 @@ def summarise(samples: cp.Floats, level: float) -> tuple[cp.Floats, cp.Floats, c
     return samples.mean(axis=1, dtype=float), samples.std(axis=1, dtype=float), ends
 
 
+def correlations(samples: cp.Floats) -> cp.Floats:
+    """Between the parameters, for an array of (units, draws, parameters)."""
+    centred = samples - samples.mean(axis=1, keepdims=True)
+    return _standardised(centred.mT @ centred)
+
+
+def _standardised(covariance: cp.Floats) -> cp.Floats:
+    sizes = np.sqrt(np.abs(np.linalg.diagonal(covariance))) + 1e-150
+    return np.asarray(covariance / sizes[:, :, None] / sizes[:, None])
+
+
 def wald_estimates(
     box: cp.Box, optimum: OptimizeResult, covariance: cp.Floats, critical: cp.Floats | float
 ) -> cp.Estimates:
@@ -31,7 +42,11 @@ def wald_estimates(
     errors = np.sqrt(np.abs(np.diagonal(covariance, axis1=1, axis2=2)))
     ends = [box.values(np.clip(points + side * critical * errors, 0, 1)) for side in (-1, 1)]
     return cp.Estimates(
-        box.values(points), errors * box.derivatives(points), np.stack(ends, -1), converged
+        box.values(points),
+        errors * box.derivatives(points),
+        np.stack(ends, -1),
+        converged,
+        correlations=_standardised(covariance),
     )
 
 

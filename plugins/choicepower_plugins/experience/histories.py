@@ -43,7 +43,10 @@ class Histories(cp.ProblemKind):
         return pd.DataFrame(columns, problem)
 
     def largest_outcome(self, arrays: cp.Arrays) -> float:
-        return float(np.abs(arrays["outcomes"]).max())
+        return float(self.stakes(arrays).max())
+
+    def stakes(self, arrays: cp.Arrays) -> cp.Floats:
+        return np.asarray(np.abs(arrays["outcomes"]).max(axis=1))
 
     def rescale(self, arrays: cp.Arrays, factor: float) -> cp.Arrays:
         return {**arrays, **{name: arrays[name] * factor for name in ("outcomes", "unsampled")}}

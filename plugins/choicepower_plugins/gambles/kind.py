@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,8 @@ import pandera.pandas as pa
 import choicepower as cp
 from choicepower_plugins.gambles import naming
 from choicepower_plugins.gambles.implied import ask_about_sure_losses, complete
-from choicepower_plugins.gambles.space import GambleSpace
+from choicepower_plugins.gambles.space import GambleSpace, dominant_option
+from choicepower_plugins.wording import amount
 from choicepower_schemas.problems import gamble_schema
 
 if TYPE_CHECKING:
@@ -78,10 +79,22 @@ class Gambles(cp.ProblemKind):
         return pd.DataFrame(columns)
 
     def largest_outcome(self, arrays: cp.Arrays) -> float:
-        return float(np.abs(arrays["outcomes"][arrays["probabilities"] > 0]).max())
+        return float(self.stakes(arrays).max())
+
+    def stakes(self, arrays: cp.Arrays) -> cp.Floats:
+        return np.asarray(
+            np.abs(arrays["outcomes"] * (arrays["probabilities"] > 0)).max(axis=(1, 2))
+        )
 
     def rescale(self, arrays: cp.Arrays, factor: float) -> cp.Arrays:
         return {**arrays, "outcomes": arrays["outcomes"] * factor}
+
+    def describe(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[list[str]]:
+        each = zip(arrays["outcomes"].tolist(), arrays["probabilities"].tolist(), strict=True)
+        return [list(map(_worded, outcomes, chances, strict=True)) for outcomes, chances in each]
+
+    def dominant_option(self, arrays: cp.Arrays) -> cp.Indices:
+        return dominant_option(arrays["outcomes"], arrays["probabilities"])
 
     def option_count(self, arrays: cp.Arrays) -> int:
         return int(arrays["outcomes"].shape[1])
@@ -124,6 +137,13 @@ class Gambles(cp.ProblemKind):
         where = samples.sequence, samples.options
         same = np.isclose(arrays["outcomes"][where], samples.outcomes[:, None])
         return np.asarray((same & (arrays["probabilities"][where] > 0)).any(axis=-1))
+
+
+def _worded(outcomes: list[float], chances: list[float]) -> str:
+    *first, (last, _) = [(amount(x), p) for x, p in zip(outcomes, chances, strict=True) if p > 0]
+    if not first:
+        return f"{last} for sure"
+    return ", ".join([*(f"{x} at {100 * p:.4g}%" for x, p in first), f"else {last}"])
 
 
 def of_counts(outcomes: cp.Floats, counts: cp.Indices) -> cp.Arrays:

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator, Field, FiniteFloat
 
 import choicepower as cp
+from choicepower_plugins.valuing import only_best
 from choicepower_schemas.columns import LARGEST_OUTCOME
 
 NEAR_OUTCOME, NEAR_CHANCE = 0.1, 0.05
 """Problems are alike if no outcome differs by over this share of the largest, and no probability by
 over this much."""
+PROBABILITY_STEP = 0.05
+"""Of new problems. Such round probabilities cost no reliability."""
 SMALLEST_STAKES = 4
 """In steps. Smaller stakes would leave an option too few distinct outcomes."""
 
@@ -44,13 +46,28 @@ class GambleSpace(cp.ProblemSpace):
             raise cp.InputError(
                 f"outcomes are LOW:HIGH, the low one first, within ±{LARGEST_OUTCOME:g}."
             )
-        if abs(self._parts * (self.probability_step or 0.01) - 1) > 1e-3:
+        if abs(self._parts * (self.probability_step or PROBABILITY_STEP) - 1) > 1e-3:
             raise cp.InputError("probability_step must divide 1, as 0.01, 0.05 and 0.25 do.")
 
     def categorise(self, problems: cp.Arrays) -> cp.Indices:
         amounts = problems["outcomes"] * (problems["probabilities"] > 0)
         gains, losses = (amounts > 0).any(axis=(1, 2)), (amounts < 0).any(axis=(1, 2))
         return np.asarray(losses * (1 + gains))
+
+    def salient_values(self, problems: cp.Arrays) -> list[cp.Floats]:
+        amounts = problems["outcomes"] * (problems["probabilities"] > 0)
+        return [amounts.reshape(len(amounts), -1)]
+
+    def catch_trials(self, count: int, rng: np.random.Generator) -> cp.Arrays:
+        """The same chances in every option, with all amounts of one far above the others'."""
+        (low, high), shape = self._range, (count, self.options or 2, self.branches or 2)
+        low, better = (
+            max(low, 0) if high > 2 * shape[2] else low,
+            rng.integers(shape[1], size=count),
+        )
+        places = rng.uniform(0, 0.3, shape) + 0.7 * np.eye(shape[1])[better][..., None]
+        chances = np.broadcast_to(rng.dirichlet([3] * shape[2], (count, 1)), shape)
+        return self._tidied(np.round(low + (high - low) * -np.sort(-places)), chances)
 
     def checks(self, problems: cp.Arrays) -> Mapping[str, cp.Flags]:
         outcomes, chances = problems["outcomes"], problems["probabilities"]
@@ -116,11 +133,11 @@ class GambleSpace(cp.ProblemSpace):
 
     @property
     def _step(self) -> float:
-        return self.outcome_step or 1.0
+        return self.outcome_step or cp.Span(*self.outcomes or (0, 100)).round_step
 
     @property
     def _parts(self) -> int:
-        return round(1 / (self.probability_step or 0.01))
+        return round(1 / (self.probability_step or PROBABILITY_STEP))
 
     @property
     def _range(self) -> tuple[int, int]:
@@ -179,13 +196,18 @@ def _ranked(problems: cp.Arrays) -> tuple[cp.Floats, cp.Floats]:
 
 def has_dominant_option(outcomes: cp.Floats, probabilities: cp.Floats) -> cp.Flags:
     """Whether one gamble is at least as likely as another to reach every amount."""
+    different = ~np.eye(outcomes.shape[1], dtype=bool)
+    return np.asarray(_at_least_as_good(outcomes, probabilities)[:, different].any(axis=1))
+
+
+def dominant_option(outcomes: cp.Floats, probabilities: cp.Floats) -> cp.Indices:
+    return only_best(_at_least_as_good(outcomes, probabilities))
+
+
+def _at_least_as_good(outcomes: cp.Floats, probabilities: cp.Floats) -> cp.Flags:
+    """Of shape (problems, one option, another)."""
     amounts = outcomes.reshape(len(outcomes), 1, -1)
     reach = np.zeros((*outcomes.shape[:2], amounts.shape[-1]))
     for branch in range(outcomes.shape[-1]):
         reach += probabilities[..., branch, None] * (outcomes[..., branch, None] >= amounts)
-    pairs = combinations(np.moveaxis(reach, 1, 0), 2)
-    differences = np.array([(first - second).round(12) for first, second in pairs])
-    differences = differences.reshape(-1, *reach.shape[::2])
-    return np.asarray(
-        ((differences >= 0).all(axis=-1) | (differences <= 0).all(axis=-1)).any(axis=0)
-    )
+    return np.asarray((reach[:, :, None] - reach[:, None] > -5e-13).all(axis=-1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 import choicepower as cp
 from choicepower_plugins.experience.histories import samples_of
 from choicepower_plugins.ibl import memory
-from choicepower_plugins.ibl.natural_mean import SENSITIVITY, NaturalMean, ValuesOptions
+from choicepower_plugins.ibl.natural_mean import NaturalMean, ValuesOptions
 from choicepower_plugins.ibl.pairs import PairTables
 
 if TYPE_CHECKING:
@@ -60,7 +60,9 @@ class IBL(ValuesOptions):
     Attributes:
         options: The number of options. It is set from the problems, so leave it out.
         sensitivity: Whether a third parameter multiplies the blended values. In the paper's form
-            that factor is 1, so its fit depends on the unit of the outcomes.
+            that factor is 1, so its fit depends on the unit of the outcomes. By default the
+            parameter is there wherever the default population is used.
+        noise: With "relative", each problem's outcomes are divided by the largest that was seen.
 
     Examples:
         >>> import choicepower as cp
@@ -76,12 +78,34 @@ class IBL(ValuesOptions):
     name = "ibl"
     citation = "Sharma & Dutt, 2017"
 
-    sensitivity: bool = False
+    sensitivity: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.noise == "relative" and self.sensitivity is None:
+            object.__setattr__(self, "sensitivity", True)
 
     @property
-    def parameters(self) -> tuple[cp.Parameter, ...]:
+    def declared(self) -> tuple[cp.Parameter, ...]:
         """`d` and `sigma`, and `sensitivity` in the form that has it."""
-        return (D, SIGMA, SENSITIVITY) if self.sensitivity else (D, SIGMA)
+        return (D, SIGMA, self.sensitivity_parameter) if self.sensitivity else (D, SIGMA)
+
+    def unit_free(self) -> IBL:
+        """The form with a sensitivity, unless the paper's was asked for."""
+        return replace(self, sensitivity=self.sensitivity is not False)
+
+    @property
+    def variants(self) -> list[Self]:
+        """The form with the other kind of noise. The paper's form has none."""
+        return super().variants if self.sensitivity else []
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A reminder, for the paper's form."""
+        reminder = (
+            "This is the paper's form, in which d and sigma depend on the unit of the outcomes. "
+            "With the option sensitivity=true they do not."
+        )
+        return () if self.sensitivity else (reminder,)
 
     @property
     def comparisons(self) -> cp.Comparisons:
@@ -96,7 +120,8 @@ class IBL(ValuesOptions):
     @property
     def nested(self) -> list[cp.Nested]:
         """The paper's form, which is the special case of a sensitivity of 1."""
-        return [cp.Nested(replace(self, sensitivity=False), {"sensitivity": 1})] * self.sensitivity
+        paper = cp.Nested(replace(self, sensitivity=False), {"sensitivity": 1})
+        return [paper] if self.sensitivity else []
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         """The default bounds of a fit. Only those of `sensitivity` depend on `largest_outcome`."""
@@ -109,7 +134,7 @@ class IBL(ValuesOptions):
 
     def prepare(self, problems: cp.Arrays) -> list[HistoryGroup]:
         """The sampling histories in `problems`, grouped by their number of instances."""
-        return list(_grouped(samples_of(problems), problems.get("noise")))
+        return list(_grouped(self.samples_in(problems), problems.get("noise")))
 
     def predict(self, prepared: list[HistoryGroup], parameters: cp.Arrays) -> cp.Floats:
         """The log-odds of A in each `prepared` history, for each row of `parameters`.

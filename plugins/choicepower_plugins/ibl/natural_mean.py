@@ -14,7 +14,7 @@ SENSITIVITY = replace(valuing.EPSILON, name="sensitivity", prior=(0, 2), delta=N
 
 
 @dataclass(frozen=True)
-class ValuesOptions(cp.Model):
+class ValuesOptions(valuing.Noisy):
     """A model that gives each sampled option a value, and chooses by their softmax."""
 
     kind = "histories"
@@ -31,8 +31,23 @@ class ValuesOptions(cp.Model):
         return replace(self, options=max(count, 2))
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
-        unit = largest_outcome or 1
+        unit = self.noise_unit(largest_outcome)
         return {"sensitivity": (min(0.01 / unit, 1), max(1000 / unit, 1))}
+
+    @property
+    def sensitivity_parameter(self) -> cp.Parameter:
+        """The sensitivity, with its unit-free counterpart."""
+        return self.per_stake(SENSITIVITY, cp.PerStake(valuing.CONSISTENCY))
+
+    def samples_in(self, problems: cp.Arrays) -> cp.Samples:
+        """The samples of these `problems`; under relative noise, over each one's largest."""
+        samples = samples_of(problems)
+        if self.noise == "absolute":
+            return samples
+        if samples.unsampled:
+            raise cp.InputError("With noise=relative, an option never sampled must be worth 0.")
+        stakes = valuing.own_stakes(problems["outcomes"])
+        return replace(samples, outcomes=samples.outcomes / stakes[samples.sequence])
 
     def choose(self, values: cp.Floats, sensitivity: cp.Floats) -> cp.Floats:
         if self.options == 2:
@@ -49,6 +64,7 @@ class NaturalMean(ValuesOptions):
 
     Attributes:
         options: The number of options. It is set from the problems, so leave it out.
+        noise: With "relative", each problem's outcomes are divided by the largest that was seen.
 
     Examples:
         >>> import choicepower as cp
@@ -63,11 +79,15 @@ class NaturalMean(ValuesOptions):
 
     name = "natural-mean"
     citation = "Hertwig & Pleskac, 2008"
-    parameters = (SENSITIVITY,)
+
+    @property
+    def declared(self) -> tuple[cp.Parameter, ...]:
+        """Its one parameter, before the default population is laid on it."""
+        return (self.sensitivity_parameter,)
 
     def prepare(self, problems: cp.Arrays) -> cp.Floats:
         """Each option's sample mean minus the highest one, for each history in `problems`."""
-        outcomes, counts, _ = samples_of(problems).instances
+        outcomes, counts, _ = self.samples_in(problems).instances
         means = (counts * outcomes).sum(axis=-1) / counts.sum(axis=-1)
         # Means that differ only by rounding are a tie.
         differences = means - means.max(axis=1, keepdims=True)

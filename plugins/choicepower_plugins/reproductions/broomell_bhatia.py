@@ -20,10 +20,12 @@ if TYPE_CHECKING:
 
 # Table 1's largest payment in dollars, over the largest nominal outcome.
 DOLLARS = {"Erev": 2.5 / 100, "Glöckner": 14 / 1000, "Stott": 9.25 / 40_000}
-# The true values and the bounds of the paper's recovery study, and the widths of Table 2's priors.
+# The true values of the paper's recovery study, and the widths of Table 2's priors.
 SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 TRUTHS = {"alpha": SHARES, "gamma": SHARES, "lambda": (1, 3, 5, 7, 9), "epsilon": SHARES}
-BOUNDS = {"alpha": (0.1, 1.0), "gamma": (0.1, 1.0), "lambda": (1.0, 10.0), "epsilon": (0.1, 1.0)}
+PAPER = "broomell-bhatia"
+"""The name of the paper's priors, and of its bounds."""
+MAXIMUM_LIKELIHOOD = "mle:intervals=wald"
 PRIOR_RANGES = {"alpha": 1, "gamma": 1, "lambda": 9, "epsilon": 1}
 SCALES = (0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 """The factors on the outcomes at which Figures 1 and 2 are drawn."""
@@ -62,11 +64,12 @@ class BroomellBhatia(cp.Reproduction):
             )
         ]
         table = side_by_side(rows, "outcomes", "set")
+        priors: dict[str, Any] = {"prior": PAPER, **running}
         sweeps = {
             "Figure 1": cp.compare(
-                sets, equate=1000, scale=SCALES, sweep={"epsilon": (0.5, 1, 2)}, **running
+                sets, equate=1000, scale=SCALES, sweep={"epsilon": (0.5, 1, 2)}, **priors
             ),
-            "Figure 2": cp.compare(sets, equate=1000, scale=SCALES, **running),
+            "Figure 2": cp.compare(sets, equate=1000, scale=SCALES, **priors),
         }
         gammas = gamma_estimates(10 * self.repeats, running)
         return cp.Findings(
@@ -85,9 +88,15 @@ class BroomellBhatia(cp.Reproduction):
     def _column(
         self, problems: cp.Problems, scale: float, running: dict[str, Any]
     ) -> Iterator[tuple[str, float | None, float | None]]:
-        screened = cp.screen(problems, scale=scale, **running)
+        screened = cp.screen(problems, scale=scale, prior=PAPER, **running)
         recovered = cp.recover(
-            problems, scale=scale, grid=TRUTHS, repeats=self.repeats, bounds=BOUNDS, **running
+            problems,
+            scale=scale,
+            grid=TRUTHS,
+            repeats=self.repeats,
+            estimator=MAXIMUM_LIKELIHOOD,
+            bounds=PAPER,
+            **running,
         )
         yield "MPD", screened.mpd, screened.mpd_error
         yield "MPD/N", screened.mpd_per_n, screened.mpd_per_n_error
@@ -98,7 +107,7 @@ class BroomellBhatia(cp.Reproduction):
             ("effect", "effect_bits", totals),
             ("d'", "d_prime", totals),
             ("PRD", "prd", totals),
-            ("RMSE", "rmse_by_truth", recovered.parameters),
+            ("RMSE", "rmse_by_truth", {name: recovered.parameters[name] for name in TRUTHS}),
         ):
             for name, each in parameters.items():
                 yield f"{label} {name}", getattr(each, figure), getattr(each, f"{figure}_error")
@@ -168,7 +177,7 @@ def stand_in() -> cp.Problems:
 
 def table_4(running: dict[str, Any]) -> pd.DataFrame:
     rows, problems = [], stand_in()
-    priors: dict[str, Any] = {"prior": {"gamma": (0.5, 1)}, "alt_prior": {"gamma": (1, 2)}}
+    priors: dict[str, Any] = {"prior": [PAPER, {"gamma": (0.5, 1)}], "alt_prior": {"gamma": (1, 2)}}
     for place, (label, samples) in enumerate(DRAWS.items()):
         found = cp.screen(problems, samples=samples, resolution=1, **priors, **running)
         figures = {"MPD": (found.mpd, found.mpd_error)}
@@ -187,6 +196,7 @@ def gamma_estimates(people: int, running: dict[str, Any]) -> pd.DataFrame:
             grid={"gamma": [TRUE_GAMMA]},
             repeats=people,
             fix=FIXED_BESIDE_GAMMA,
+            estimator=MAXIMUM_LIKELIHOOD,
             bounds={"gamma": (0.1, 2)},
             **running,
         )

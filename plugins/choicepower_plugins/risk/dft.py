@@ -11,22 +11,27 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins import valuing
+from choicepower_plugins.populations import Priors, WithPopulations, studies
 
 LARGEST_DRIFT = 100
 """In standard deviations. Between two sure amounts it would be infinite."""
 
 
 @dataclass(frozen=True)
-class DecisionFieldTheory(cp.Formula):
+class DecisionFieldTheory(WithPopulations, cp.Formula):
     name = "dft"
     citation = "Busemeyer & Townsend, 1993"
     kind = "gambles"
     returns = "log-odds"
-    parameters = (
+    declared = (
         # At 0 all gains have one utility, and drift over deviation is 0 over 0.
         cp.Parameter("alpha", (0.1, 1), (0.01, np.inf), delta=0.1, meaning="exponent of utility"),
         cp.Parameter("theta", (0, 4), valuing.POSITIVE, meaning="threshold", logarithmic=True),
     )
+
+    @property
+    def studies(self) -> dict[str, Priors]:
+        return studies(self.name, "relative")
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         return {"alpha": (0.01, valuing.LARGEST_EXPONENT), "theta": (0.001, 1000)}

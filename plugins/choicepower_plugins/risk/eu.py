@@ -10,7 +10,13 @@ from choicepower_plugins import valuing
 
 ALPHA = cp.Parameter("alpha", (0, 1), valuing.POSITIVE, delta=0.1, meaning="exponent of utility")
 AVERSION = cp.Parameter(
-    "aversion", (-0.01, 0.03), meaning="absolute risk aversion", depends_on_unit=True
+    "aversion",
+    (-0.01, 0.03),
+    meaning="absolute risk aversion",
+    depends_on_unit=True,
+    per_stake=cp.PerStake(
+        cp.Parameter("relative_aversion", (-1, 3), meaning="risk aversion per typical stake")
+    ),
 )
 TINY = 1e-18
 """Stands for an aversion of 0, by which exponential utility divides. Its limit there is linear."""
@@ -27,20 +33,29 @@ class ExpectedUtility(valuing.Valuing):
     utility: Literal["power", "exponential"] = "power"
 
     @property
-    def parameters(self) -> tuple[cp.Parameter, ...]:
-        return ALPHA if self.utility == "power" else AVERSION, self.noise
+    def declared(self) -> tuple[cp.Parameter, ...]:
+        return ALPHA if self.utility == "power" else AVERSION, self.noise_parameter
+
+    @property
+    def exponent(self) -> str | None:
+        return "alpha" if self.utility == "power" else None
+
+    @property
+    def form(self) -> str:
+        return f"eu {self.utility}"
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         most = LARGEST_LOG / (largest_outcome or 1)
         shapes = {"alpha": (0.01, valuing.LARGEST_EXPONENT), "aversion": (-most, most)}
-        return shapes | valuing.noise_bounds(largest_outcome, valuing.LARGEST_EXPONENT)
+        return shapes | self.noise_bounds(largest_outcome)
 
     def prepare(self, problems: cp.Arrays) -> Any:
         outcomes, chances = problems["outcomes"], problems["probabilities"]
         # An outcome that cannot occur must not be taken for the best or the worst.
         likeliest = np.take_along_axis(outcomes, chances.argmax(axis=-1, keepdims=True), -1)
         chances = chances / chances.sum(axis=-1, keepdims=True)
-        return super().prepare({"x": np.where(chances > 0, outcomes, likeliest), "p": chances})
+        x = np.where(chances > 0, outcomes, likeliest)
+        return super().prepare({"x": x, "p": chances, "stake": valuing.own_stakes(x)})
 
     def values(self, problem: cp.Arrays, theta: cp.Arrays) -> cp.Floats:
         if self.utility == "power":

@@ -21,17 +21,21 @@ class TAX(valuing.Valuing):
     kind = "gambles"
 
     @property
-    def parameters(self) -> tuple[cp.Parameter, ...]:
+    def declared(self) -> tuple[cp.Parameter, ...]:
         return (
             cp.Parameter("beta", (0.2, 1), valuing.POSITIVE, 0.1, "exponent of utility"),
             cp.Parameter("gamma", (0.2, 1), valuing.POSITIVE, 0.1, "exponent of probability"),
             cp.Parameter("delta", (0, 1.5), meaning="weight passed to worse branches"),
-            self.noise,
+            self.noise_parameter,
         )
+
+    @property
+    def exponent(self) -> str:
+        return "beta"
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         shapes = {"beta": (0.01, valuing.LARGEST_EXPONENT), "gamma": (0.01, 4), "delta": (-3, 3)}
-        return shapes | valuing.noise_bounds(largest_outcome, valuing.LARGEST_EXPONENT)
+        return shapes | self.noise_bounds(largest_outcome)
 
     def prepare(self, problems: cp.Arrays) -> Any:
         outcomes, chances = problems["outcomes"], problems["probabilities"]
@@ -46,6 +50,7 @@ class TAX(valuing.Valuing):
         return super().prepare(
             {
                 "x": x,
+                "stake": valuing.own_stakes(x),
                 "p": p / p.max(axis=-1, keepdims=True),
                 "used": 1.0 * used,
                 "signs": signs,

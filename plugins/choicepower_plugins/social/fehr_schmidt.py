@@ -5,13 +5,13 @@ U = (1 - w) self + w other,   w = alpha [behind] + beta [ahead] + gamma [kind] +
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 import choicepower as cp
 from choicepower_plugins import valuing
 
-# The priors hold Bruhin, Fehr & Schunk's pooled estimates: 0.083, 0.261, 0.072, -0.042 and 0.016.
 WEIGHTS = (
     cp.Parameter("alpha", (-1, 0.5), meaning="weight on the other, when behind"),
     cp.Parameter("beta", (-0.25, 0.75), meaning="weight on the other, when ahead"),
@@ -24,7 +24,7 @@ SIGMA = replace(valuing.EPSILON, name="sigma", prior=(0, 0.2), delta=None)
 
 
 @dataclass(frozen=True)
-class FehrSchmidt(cp.Formula):
+class FehrSchmidt(valuing.Noisy, cp.Formula):
     name = "fehr-schmidt"
     citation = "Fehr & Schmidt, 1999; Bruhin, Fehr & Schunk, 2019"
     kind = "social-payoffs"
@@ -32,8 +32,9 @@ class FehrSchmidt(cp.Formula):
     reciprocity: bool = False
 
     @property
-    def parameters(self) -> tuple[cp.Parameter, ...]:
-        return (*WEIGHTS, *RECIPROCITY * self.reciprocity, SIGMA)
+    def declared(self) -> tuple[cp.Parameter, ...]:
+        sigma = self.per_stake(SIGMA, cp.PerStake(valuing.CONSISTENCY))
+        return (*WEIGHTS, *RECIPROCITY * self.reciprocity, sigma)
 
     @property
     def nested(self) -> list[cp.Nested]:
@@ -49,9 +50,15 @@ class FehrSchmidt(cp.Formula):
         return {"reciprocity": self.reciprocity}
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
-        unit = largest_outcome or 1
+        unit = self.noise_unit(largest_outcome)
         weights = {"alpha": (-5, 2), "beta": (-2, 2), "gamma": (-2, 2), "delta": (-2, 2)}
         return {**weights, "sigma": (0.01 / unit, 1e4 / unit)}
+
+    def prepare(self, problems: cp.Arrays) -> Any:
+        if self.noise == "relative":
+            stakes = valuing.own_stakes(problems["self"], problems["other"])[:, None]
+            problems = {**problems, **{name: problems[name] / stakes for name in ("self", "other")}}
+        return super().prepare(problems)
 
     def formula(self, problem: cp.Arrays, parameters: cp.Arrays) -> list[cp.Floats | float]:
         gap = problem["other"] - problem["self"]

@@ -10,7 +10,11 @@ import pandas as pd
 
 import choicepower as cp
 from choicepower_plugins.sets.generated import Generated
+from choicepower_plugins.valuing import only_best
+from choicepower_plugins.wording import amount
 from choicepower_schemas.problems import SOCIAL_PAYOFFS
+
+ACTS = (", who was kind", ", who was unkind")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,17 @@ class SocialSpace(cp.ColumnSpace):
         ahead, behind = (advantage > 0).any(axis=1), (advantage < 0).any(axis=1)
         return np.asarray(behind * (1 + ahead))
 
+    def catch_trials(self, count: int, rng: np.random.Generator) -> cp.Arrays:
+        """Equal splits, one of them far higher."""
+        arrays, (low, high) = self.random(count, rng), self._grid("self").in_steps
+        shape = arrays["self"].shape
+        places = (
+            rng.uniform(0.1, 0.4, shape)
+            + 0.6 * np.eye(shape[1])[rng.integers(shape[1], size=count)]
+        )
+        amounts = self._on_grid("self", low + (high - low) * places)
+        return {**{name: 0 * x for name, x in arrays.items()}, "self": amounts, "other": amounts}
+
     def checks(self, problems: cp.Arrays) -> Mapping[str, cp.Flags]:
         payoffs = (problems["self"] + 1j * problems["other"]).T
         differ = np.all([first != second for first, second in combinations(payoffs, 2)], axis=0)
@@ -44,6 +59,24 @@ class SocialPayoffs(cp.ColumnKind):
     columns = SOCIAL_PAYOFFS
     amounts = ("self", "other")
     other_names: ClassVar = {"self": "own|me|you|dictator", "other": "partner|recipient|receiver"}
+
+    def describe(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[list[str]]:
+        acts = np.select([arrays["after_kind"] > 0, arrays["after_unkind"] > 0], ACTS, "")
+        return [
+            [
+                f"{amount(x)} for you, {amount(y)} for the other{act}"
+                for x, y in zip(own, other, strict=True)
+            ]
+            for own, other, act in zip(arrays["self"], arrays["other"], acts, strict=True)
+        ]
+
+    def dominant_option(self, arrays: cp.Arrays) -> cp.Indices:
+        """Better for both, and no less equal, so that neither envy nor guilt speaks against it."""
+        equality = -np.abs(arrays["self"] - arrays["other"])
+        each = [
+            x[:, :, None] >= x[:, None] - 1e-9 for x in (arrays["self"], arrays["other"], equality)
+        ]
+        return only_best(np.all(each, axis=0))
 
     def space(self) -> cp.ColumnSpace:
         return SocialSpace(_kind=self)

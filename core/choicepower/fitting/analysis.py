@@ -1,0 +1,68 @@
+"""The analysis that `fit` runs. Planning simulates the very same one."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+from choicepower.errors import InputError, require_among
+from choicepower.fitting import Bounded, Bounds, BoundsSource
+from choicepower.interfaces.estimator import Estimator
+from choicepower.interfaces.model import Model
+from choicepower.interfaces.prior import PriorSource
+from choicepower.modelling.setup import Freedom, Setup
+from choicepower.registry.discovery import installed
+
+FOR_ONE_PERSON, FOR_SEVERAL = "bayes", "mle"
+"""The populations describe single people, and not one set of parameters for several."""
+WITHIN_PRIOR = "prior"
+
+
+class Analysis(NamedTuple):
+    """`setup` holds the priors of the fit, which need not be those of simulated people."""
+
+    setup: Setup
+    estimator: Estimator
+    bounds: Bounds
+
+    @classmethod
+    def of(
+        cls,
+        setup: Setup,
+        asked: Bounded,
+        prior: PriorSource = None,
+        *,
+        pooled: bool | None = None,
+        model: Model | None = None,
+    ) -> Self:
+        """It keeps the fixed values of `setup`, and its form unless there is a `model`."""
+        pooled = setup.sampling.cohort > 1 if pooled is None else pooled
+        bounds = resolved_bounds(asked.bounds, setup)
+
+        def under(freedom: Freedom) -> Setup:
+            return setup.with_priors(model or setup.form, prior, setup.fixed, bounds, freedom)
+
+        own = under("form" if model else "parameters")
+        has_prior = bool(own.given & set(own.free))
+        usual = FOR_SEVERAL if pooled and not has_prior else FOR_ONE_PERSON
+        estimator = installed().estimators.create(asked.estimator or usual)
+        if estimator.uses_prior:
+            return cls(own, estimator, bounds)
+        if has_prior:
+            raise InputError(
+                f"{estimator.name} uses no prior. Give bounds, or an estimator that does."
+            )
+        return cls(under("parameters"), estimator, bounds)
+
+
+def resolved_bounds(bounds: BoundsSource | None, setup: Setup) -> Bounds:
+    if not isinstance(bounds, str):
+        if not isinstance(bounds or {}, Mapping):
+            raise InputError("bounds maps parameters to their ends, as {'alpha': (0, 1)}.")
+        return bounds or {}
+    if bounds == WITHIN_PRIOR:
+        supports = {name: setup.true.support(name) for name in setup.true.varying}
+        return {name: ends for name, ends in supports.items() if all(map(math.isfinite, ends))}
+    named = {name: each.bounds for name, each in setup.form.populations.items() if each.bounds}
+    require_among("name of bounds", bounds, [WITHIN_PRIOR, *named])
+    held = {*setup.fixed, *(k for k, x in setup.counterparts.items() if x in setup.fixed)}
+    return {name: ends for name, ends in named[bounds].items() if name not in held}

@@ -1,0 +1,1 @@
+"""The script that fits the built-in populations."""
