@@ -63,8 +63,4 @@ DELAY = {
     "vincent-2016": lambda: cp.Data(folder("kirby1999") / "*", **ZERO_IS_A),
 }
 SOCIAL = {"bruhin-2019": bruhin_2019}
-SAMPLING = {
-    "erev-2010": lambda: "erev-2010",
-    "hertwig-2004": lambda: cp.Data(folder("hertwig2004") / "*", **ZERO_IS_A),
-    "frey-2014": lambda: cp.Data(folder("frey2014") / "*", **ZERO_IS_A),
-}
+SAMPLING = {"erev-2010": lambda: "erev-2010"}

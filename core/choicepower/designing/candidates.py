@@ -23,8 +23,9 @@ RECURRENCE = 3
 """In a new set, no amount or delay is in more than one problem in so many."""
 SIMILAR_RATIO = 1.06
 """Amounts within about this factor count as one, or a search would evade that rule by 99 and 100."""
-LEAST_SHARE = 0.1
-"""Of a new set, for each sort of problem that can occur and has no quota."""
+LEAST_SHARE = 1 / 15
+"""Of a new set, for each sort of problem that can occur and has no quota. Two gain and two
+loss problems among 30 cost about 0.005 of reliability against one of each."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class SetConstraints:
         found = np.bincount(self.space.categorise(examples.arrays), minlength=len(categories))
         wanted = (found > 0) & ~np.isin(categories, list(self.quotas))
         each = min(
-            max(int(LEAST_SHARE * self.size), 1), self.capacities[-1] // max(wanted.sum(), 1)
+            max(round(LEAST_SHARE * self.size), 1), self.capacities[-1] // max(wanted.sum(), 1)
         )
         return replace(self, least=tuple((wanted * each).tolist()))
 

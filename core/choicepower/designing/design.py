@@ -7,7 +7,9 @@ from itertools import pairwise
 import numpy as np
 from immutabledict import immutabledict
 
-from choicepower.arrays import distinct_rows
+from choicepower.arrays import Indices, distinct_rows
+from choicepower.designing.listing import predicted_answers
+from choicepower.modelling.experiment import Experiment
 from choicepower.data.problems import resolve_problems
 from choicepower.designing import DesignSettings, UsualConstraints
 from choicepower.designing.candidates import SetConstraints, checked_quotas
@@ -25,6 +27,9 @@ from choicepower.registry.options import configure, options_of
 from choicepower.settings.declaration import takes
 
 MAX_SIZE = 2000
+LARGEST_MAJORITY, SHARE_DRAWS = 0.8, 128
+"""Of so many people, at most this share may choose alike. It leaves room for another population to
+agree more, without the problem becoming near-unanimous."""
 CATCH_SURPLUS = 50
 """So many times the catch trials are made, since some will fail a constraint."""
 COST_OF_SAMPLES = 10
@@ -173,6 +178,7 @@ def optimise_design(compound: CompoundCriterion, rules: SetConstraints, effort: 
     )
     # Good sets have high stakes, so the search starts as if from such a set.
     compound = compound.at_stake_of(pool.take(largest[: len(pool) // 2 + 1]))
+    pool = pool.take(_dividing(compound, pool, POOL_A_MEMBER * size // 2))
     selector = Selector(compound.redrawn(START_DRAWS, 0, len(pool)), pool, rules)
     selector.grow(size)
     members = selector.selected
@@ -183,22 +189,39 @@ def optimise_design(compound: CompoundCriterion, rules: SetConstraints, effort: 
     for number in compound.evidence.workers.track("Moving problems", rounds):
         growth = (LAST_DRAWS / FIRST_DRAWS) ** (number / (rounds - 1))
         draws = max(round(FIRST_DRAWS * growth * shrinkage), FEWEST_DRAWS)
-        offered, starts = _alternatives(members, pool, rules, rng)
         compound = compound.at_stake_of(members)
+        offered, starts = _alternatives(compound, members, pool, rules, rng)
         members = _exchanged(
             Selector(compound.redrawn(draws, number + 1, len(offered)), offered, rules), starts
         )
     return members
 
 
+def _dividing(compound: CompoundCriterion, problems: Problems, least: int) -> Indices:
+    """The problems on which people disagree, unless there are fewer such than `least`."""
+    setup, rows = compound.evidence.setup, np.arange(len(problems))
+    if not (
+        len(rows) and compound.components[0].criterion.robust and setup.model.response.is_choice
+    ):
+        return rows
+    shares = predicted_answers(Experiment(setup, problems.rescaled(setup.scale)), SHARE_DRAWS)
+    dividing = shares.max(axis=0) <= LARGEST_MAJORITY
+    return rows[dividing] if dividing.sum() >= least else rows
+
+
 def _alternatives(
-    members: Problems, pool: Problems, rules: SetConstraints, rng: np.random.Generator
+    compound: CompoundCriterion,
+    members: Problems,
+    pool: Problems,
+    rules: SetConstraints,
+    rng: np.random.Generator,
 ) -> tuple[Problems, list[int]]:
     """Each member followed by its neighbours and some of the pool, and where each run starts."""
     size = len(members)
     parent = np.arange(size).repeat(NEIGHBOURS)
     moved = rules.joined(rules.space.neighbours(members.take(parent).arrays, rng))
     allowed = rules.allowed(moved)
+    allowed = allowed[_dividing(compound, moved.take(allowed), size)]
     from_pool = pool.take(rng.integers(len(pool), size=size * FROM_POOL))
     offered = rules.joined(members.arrays, moved.take(allowed).arrays, from_pool.arrays)
     member_of = np.r_[np.arange(size), parent[allowed], np.arange(size).repeat(FROM_POOL)]

@@ -34,7 +34,7 @@ def listing(setup: Setup, problems: Problems) -> pd.DataFrame:
     with suppress(InputError):
         for letter, column in zip(ascii_lowercase, kind.moments(arrays)[0].T, strict=False):
             table[f"{letter}_expected_value"] = column
-    predicted = _predicted(Experiment(setup, problems.rescaled(setup.scale)))
+    predicted = predicted_answers(Experiment(setup, problems.rescaled(setup.scale)))
     names = (
         [f"{x}_share" for x in ascii_lowercase]
         if setup.model.response.is_choice
@@ -45,12 +45,12 @@ def listing(setup: Setup, problems: Problems) -> pd.DataFrame:
     return table.assign(**{CATCH: flags}) if flags.any() else table
 
 
-def _predicted(experiment: Experiment) -> Floats:
+def predicted_answers(experiment: Experiment, count: int = PEOPLE) -> Floats:
     """Each option's share of the choices, or the mean answer, with the problems last."""
     setup, response = experiment.setup, experiment.setup.model.response
-    people = setup.true.draw(spread_points(PEOPLE, setup.true.dimensions))
+    people = setup.true.draw(spread_points(count, setup.true.dimensions))
     met, parts = experiment.expected(EXPERIENCES, stream(setup.seed, "listing")), []
-    for chunk in predictors(setup.model, met.problems, PEOPLE):
+    for chunk in predictors(setup.model, met.problems, count):
         natural = chunk.natural(people, 0)
         each = (
             np.exp(response.log_chances(natural))

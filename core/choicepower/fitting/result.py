@@ -25,13 +25,15 @@ from choicepower.registry.options import written_name
 from choicepower_schemas.results import FIT
 
 MOST_ROWS = 100
-MARKS = {"at bound": "!", "flat": "~", "weak": "?"}
+MARKS = {"at bound": "!", "flat": "~", "weak": "?", "unreliable": "*"}
 MEANINGS = {
     "unseen": "unseen (it has no effect on the fit)",
     "confounded": "confounded (other parameters can imitate it exactly)",
     "at bound": "at a bound (!)",
     "flat": "on a flat top, where other values fit just as well (~)",
     "weak": "weakly identified (?)",
+    "unreliable": "too few answers for this estimator's intervals to hold their level, unlike those "
+    "of bayes (*)",
 }
 
 
@@ -228,13 +230,18 @@ def _one(unit: FittedUnit) -> RenderableType:
 
 def _many(result: Fit, names: list[str]) -> RenderableType:
     units = result.participants
+    # To keep the table narrow, the errors of nuisance parameters are left to --out and --json.
+    nuisance = {x.name for x in in_both_forms(result._model.parameters) if x.nuisance}
+    with_error = {name: name not in nuisance for name in names}
     rows = [
-        [x.participant, *(_estimate(x, k, with_error=True) for k in names), _fixed(x.deviance)]
+        [x.participant, *(_estimate(x, k, with_error[k], 3) for k in names), _fixed(x.deviance)]
         for x in units[:MOST_ROWS]
     ]
     known = [[x for unit in units if (x := unit.estimates[name]) is not None] for name in names]
     rows.append(["median", *(_number(median(values) if values else None) for values in known), ""])
-    return text.table(["", *(f"{name} (se)" for name in names), "deviance"], rows)
+    return text.table(
+        ["", *(name + " (se)" * with_error[name] for name in names), "deviance"], rows
+    )
 
 
 def _population(result: Fit) -> Iterator[RenderableType]:
@@ -264,12 +271,12 @@ def _flags(result: Fit, names: list[str], noun: str) -> Iterator[str]:
         yield f"{warning.capitalize()}, {text.counted(len(labels), noun)}: {text.listed(labels)}."
 
 
-def _estimate(unit: FittedUnit, name: str, with_error: bool = False) -> str:
+def _estimate(unit: FittedUnit, name: str, with_error: bool = False, digits: int = 4) -> str:
     value, error, flags = unit.estimates[name], unit.standard_errors[name], unit.flags[name]
     if value is None:
         return flags[0]
     marks = "".join(MARKS[flag] for flag in flags)
-    return f"{value:.3g}{marks} ({error:.2g})" if with_error else f"{value:.4g}{marks}"
+    return f"{value:.3g}{marks} ({error:.2g})" if with_error else f"{value:.{digits}g}{marks}"
 
 
 def _number(value: float | None) -> str:

@@ -37,8 +37,8 @@ wide is over four fifths of the standard deviation between people."""
 class FittedUnit:
     """An unseen or confounded parameter is None throughout.
 
-    `flags` holds, per parameter, any of: unseen, confounded, at bound, flat, weak. `warnings` holds
-    any of: not converged, one option only, perfectly consistent, no answers, failed a catch trial.
+    `flags` holds, per parameter, any of: unseen, confounded, at bound, flat, weak, unreliable.
+    `warnings` holds any of: not converged, one option only, perfectly consistent, no answers, failed a catch trial.
     `deviance`, `aic` and `bic` are those of the maximum likelihood. Numeric answers have an `rmse`
     in place of an `accuracy`. `stake` is the typical stake of the problems that were answered.
     """
@@ -108,6 +108,7 @@ class UnitFits:
             "at bound": found.at_bound,
             "flat": found.flat,
             "weak": self._weak(names) & ~hidden,
+            "unreliable": self._too_few_errors[:, None] & ~hidden,
         }
         all_correct = (answers > 0) & (self.goodness.correct >= answers)
         warnings = {
@@ -180,6 +181,13 @@ class UnitFits:
             pair = [x.name for x in in_both_forms([each])]
             weak |= {name: weak[x] for name in pair for x in pair if x in free}
         return np.column_stack([weak[name] for name in names])
+
+    @cached_property
+    def _too_few_errors(self) -> Flags:
+        """Mispredicted choices play the part of the events in a logistic regression."""
+        answers = self._sums["choices"]
+        errors = answers - self.goodness.correct if self._is_choice else answers
+        return np.asarray(errors < self.estimator.errors_a_parameter * self.goodness.parameters)
 
     @cached_property
     def _is_choice(self) -> bool:

@@ -206,6 +206,8 @@ class Estimator(ABC):
         uses_prior: Whether the estimates depend on the prior, and not only on the bounds.
         maximises_likelihood: If true, a fit counts as converged only where it reaches the maximum
             that `mle` finds.
+        errors_a_parameter: Its intervals rest on large samples, and are flagged as unreliable if
+            the fit mispredicts fewer choices than this for each parameter.
 
     Examples:
         >>> import numpy as np
@@ -228,6 +230,7 @@ class Estimator(ABC):
     batch: ClassVar[int | None] = 64
     uses_prior: ClassVar[bool] = False
     maximises_likelihood: ClassVar[bool] = False
+    errors_a_parameter: ClassVar[float] = 0
 
     @abstractmethod
     def estimate(self, likelihood: Likelihood, level: float, rng: np.random.Generator) -> Estimates:

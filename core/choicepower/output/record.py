@@ -129,7 +129,7 @@ def _model_lines(settings: RecordedSettings) -> Iterator[str]:
             own = {name: each for name, each in summaries.items() if name in priors}
             yield f"{label}: {written}.{describe_summaries(own)}"
     if settings.population:
-        yield f"Apart from any priors that you gave, the population is {settings.population}."
+        yield f"Where you gave no prior, the population is {settings.population}."
 
 
 def unit_advice(largest_outcome: float) -> str:

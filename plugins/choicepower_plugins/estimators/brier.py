@@ -51,6 +51,7 @@ class BrierScore(cp.Score):
 class Brier(cp.Estimator):
     name = "brier"
     batch = 4096
+    errors_a_parameter = 5
     score = BrierScore()
 
     def estimate(

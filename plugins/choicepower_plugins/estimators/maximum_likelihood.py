@@ -24,6 +24,7 @@ class MaximumLikelihood(cp.Estimator):
     name = "mle"
     batch = 4096
     maximises_likelihood = True
+    errors_a_parameter = 3
 
     intervals: Literal["checked", "wald", "profile"] = "checked"
     """`checked` is Wald's, but the profile's where a reported one reaches over twice as far."""

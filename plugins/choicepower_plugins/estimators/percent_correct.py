@@ -34,6 +34,7 @@ class PercentCorrect(cp.Estimator):
     name = "percent-correct"
     batch = 512
     score = HITS
+    errors_a_parameter = 8
 
     def estimate(
         self, likelihood: cp.Likelihood, level: float, rng: np.random.Generator

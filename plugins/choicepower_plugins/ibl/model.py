@@ -14,6 +14,7 @@ from choicepower_plugins.experience.histories import samples_of
 from choicepower_plugins.ibl import memory
 from choicepower_plugins.ibl.natural_mean import NaturalMean, ValuesOptions
 from choicepower_plugins.ibl.pairs import PairTables
+from choicepower_plugins.populations import Priors
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -88,6 +89,10 @@ class IBL(ValuesOptions):
     def declared(self) -> tuple[cp.Parameter, ...]:
         """`d` and `sigma`, and `sensitivity` in the form that has it."""
         return (D, SIGMA, self.sensitivity_parameter) if self.sensitivity else (D, SIGMA)
+
+    def adapted(self, priors: Priors) -> Priors:
+        """The fitted `priors`, with the consistency held to the range in which it matters."""
+        return priors | {"consistency": replace(priors["consistency"], low=0.25, high=500)}
 
     def unit_free(self) -> IBL:
         """The form with a sensitivity, unless the paper's was asked for."""

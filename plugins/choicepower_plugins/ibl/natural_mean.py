@@ -32,7 +32,7 @@ class ValuesOptions(valuing.Noisy):
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         unit = self.noise_unit(largest_outcome)
-        return {"sensitivity": (min(0.01 / unit, 1), max(1000 / unit, 1))}
+        return {"sensitivity": (min(0.01 / unit, 1), max(4000 / unit, 1))}
 
     @property
     def sensitivity_parameter(self) -> cp.Parameter:

@@ -45,8 +45,9 @@ class PairTables:
 
     def log_odds(self, logits: Sequence[cp.Floats], sensitivity: cp.Floats) -> cp.Floats:
         """Of the first option. Logits are (*batch, problems), and `sensitivity` (*batch, 1)."""
-        if (sensitivity == 1).all():
-            return self._interpolated(0, *self._located(logits))
+        knot = round(math.log(max(sensitivity.max(), LEAST_SENSITIVITY)) / SENSITIVITY_STEP)
+        if np.allclose(sensitivity, math.exp(knot * SENSITIVITY_STEP), 1e-12, 0):
+            return self._interpolated(knot, *self._located(logits))
         shape = np.broadcast_shapes(sensitivity.shape, logits[0].shape)
         logits = [np.broadcast_to(logit, shape).reshape(-1, shape[-1]) for logit in logits]
         rows = np.broadcast_to(sensitivity[..., 0], shape[:-1]).ravel()

@@ -25,14 +25,15 @@ CITATIONS = {
     "vincent-2016": "Vincent (2016)",
     "bruhin-2019": "Bruhin, Fehr & Schunk (2019)",
     "erev-2010": "Erev et al. (2010)",
-    "hertwig-2004": "Hertwig, Barron, Weber & Erev (2004)",
-    "frey-2014": "Frey, Hertwig & Rieskamp (2014)",
 }
 WIDENING = 2
 """The estimators' prior has this many times the standard deviations. Samples with older adults are
 up to twice as varied as students."""
-NOISIER = math.sqrt(0.5)
-"""And this times the consistency: midway, in logarithms, to people who are half as consistent."""
+NOISIER = 0.7
+"""And this times the consistency, midway in logarithms to such samples, which have half."""
+BETWEEN_STUDIES, CONSISTENCY_BETWEEN_STUDIES = 0.3, 0.8
+"""The least that it allows for the deviation between studies' medians, in logarithms. So few
+studies can agree by chance: without this, intervals cover too seldom in a study left out."""
 
 
 @cache
@@ -57,7 +58,8 @@ def pooled(populations: Sequence[Priors]) -> Priors:
         centres = [math.log(x.median) if logarithmic else x.median for x in each]
         median = math.exp(fmean(centres)) if logarithmic else fmean(centres)
         within = fmean(x.deviation**2 for x in each)
-        wide = math.sqrt(WIDENING**2 * within + pvariance(centres))
+        least = CONSISTENCY_BETWEEN_STUDIES if name == "consistency" else BETWEEN_STUDIES
+        wide = math.sqrt(WIDENING**2 * within + max(pvariance(centres), logarithmic * least**2))
         wider = _rounded(median * (NOISIER if name == "consistency" else 1)), _rounded(wide)
         found[name] = type(first)(_rounded(median), _rounded(math.sqrt(within)), wider=wider)
     return found
@@ -113,7 +115,9 @@ class WithPopulations(cp.Model):
         fitted = self.adapted(pooled([self.studies[name] for name in names]))
         unit_free = (x.per_stake.parameter if x.per_stake else x for x in self.declared)
         priors = {
-            x.name: replace(prior, low=max(prior.low, x.domain[0]), high=x.domain[1])
+            x.name: replace(
+                prior, low=max(prior.low, x.domain[0]), high=min(prior.high, x.domain[1])
+            )
             for x in unit_free
             if (prior := fitted.get(x.name))
         }
