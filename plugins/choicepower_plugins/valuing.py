@@ -107,6 +107,8 @@ class Answering(Noisy, cp.AnyOptions):
         reach = unit ** (LARGEST_EXPONENT if self.exponent else 1)
         return {
             "epsilon": (1e-3 / max(reach, 1), 1e4 / min(reach, 1)),
+            # A person may be exact about amounts far below the stake.
+            "consistency": (1e-3 / max(reach, 1), 1e6 if self.exponent else 1e7),
             "sigma": (1e-4 * unit, 10 * unit),
         }
 

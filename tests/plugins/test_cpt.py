@@ -30,7 +30,7 @@ def predict(problems, theta, **option):
 @given(problems=sets(), separate=st.sampled_from(["none", "value", "weighting", "both"]))
 def test_every_form_equals_its_equations(weighting, problems, separate):
     rng = np.random.default_rng(0)
-    parameters = CPT(weighting, separate).parameters
+    parameters = CPT(weighting, separate).declared
     theta = {each.name: rng.uniform(*each.prior, 5) for each in parameters}
 
     def weigh(p, theta, loss):
@@ -59,7 +59,7 @@ def test_prelecs_function_passes_through_one_over_e():
 
 def test_tversky_kahneman_weights_rise_over_their_default_prior():
     problems = [([(1, p / 200), (0, 1 - p / 200)], [(0, 1)]) for p in range(201)]
-    lowest = CPT("tversky-kahneman").parameters[1].prior[0]
+    lowest = CPT("tversky-kahneman").parameters[1].prior.support[0]
     at_lowest, below = predict(
         problems, {**PERSON, "gamma": [lowest, 0.25]}, weighting="tversky-kahneman"
     )
@@ -102,11 +102,12 @@ def test_probit_and_lapses_where_probabilities_round_to_one():
     separate=st.sampled_from(["none", "both"]),
     choice=st.sampled_from(["logit", "probit"]),
     lapse=st.booleans(),
+    noise=st.sampled_from(["absolute", "relative"]),
 )
-def test_derivatives_equal_differences(weighting, problems, separate, choice, lapse):
-    model, rng = CPT(weighting, separate, choice, lapse), np.random.default_rng(1)
+def test_derivatives_equal_differences(weighting, problems, separate, choice, lapse, noise):
+    model, rng = CPT(weighting, separate, choice, lapse, noise=noise), np.random.default_rng(1)
     prepared = model.prepare(cp.read_problems(frame(problems)).arrays)
-    theta = {each.name: rng.uniform(*each.prior, (4, 1)) for each in model.parameters}
+    theta = {each.name: rng.uniform(*each.prior, (4, 1)) for each in model.declared}
     table, slopes = model.predict_with_slopes(prepared, theta, list(theta))
     assert (table == model.predict(prepared, theta)).all()
     for name, slope in zip(theta, slopes, strict=True):

@@ -35,7 +35,7 @@ def fit_on_plane(estimator, **arguments):
 )
 def test_maximum_likelihood_is_at_least_as_good_as_grid_plus_nelder_mead(name):
     problems, prior = cp.datasets.load(name), STUDY_BOUNDS
-    table = cp.recover(problems, people=150, prior=prior).to_frame("fit")
+    table = cp.recover(problems, people=150, prior=prior, **fits.BOUNDED_STUDY).to_frame("fit")
     chose_a = (
         (cp.simulate(problems, people=150, prior=prior).to_frame()["choice"] == "A")
         .to_numpy()
@@ -106,7 +106,8 @@ def test_the_posterior_against_a_fine_grid():
 
 def test_posterior_intervals_cover_truths_from_the_prior():
     settings = {"people": 900, "estimator": "bayes", "fix": {"gamma": 0.7}}
-    table = cp.recover("random-mixed:size=15,largest=500", **settings).to_frame()
+    settings |= dict.fromkeys(["prior", "fit_prior"], "broomell-bhatia")
+    table = cp.recover("random-mixed:size=15,largest=500", **settings).to_frame()[:3]
     assert table["coverage"].between(0.88, 0.92).all()
     # The control: under a prior that the truths do not come from, they do not.
     extreme = pd.DataFrame([{**PERSON, "lambda": 9.9}])

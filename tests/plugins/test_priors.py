@@ -38,7 +38,7 @@ def test_draws_follow_the_prior(spec, expected):
 
 def test_a_fixed_value_is_the_same_as_fix():
     by_prior = cp.screen("hertwig-2004", prior={"lambda": "2"})
-    assert list(by_prior.parameters) == ["alpha", "gamma", "epsilon"]
+    assert list(by_prior.parameters) == ["alpha", "gamma", "consistency"]
     assert by_prior.to_dict() == cp.screen("hertwig-2004", fix={"lambda": 2}).to_dict()
 
 
@@ -49,7 +49,11 @@ PILOT["gamma"] = 1.2 - PILOT["Alpha"]
 def test_a_table_keeps_its_rows_whole_in_any_order():
     draws = sample(population([PILOT, {"lambda": 2}]))
     assert (draws["alpha"] + draws["gamma"]).to_numpy() == pytest.approx(1.2)
-    assert (draws["alpha"].nunique(), draws["lambda"].nunique(), draws["epsilon"].nunique()) == (
+    assert (
+        draws["alpha"].nunique(),
+        draws["lambda"].nunique(),
+        draws["consistency"].nunique(),
+    ) == (
         20,
         1,
         4000,
@@ -100,8 +104,7 @@ def test_a_priors_median_and_range_are_shown():
     simulated = cp.simulate("hertwig-2004", prior=prior, people=1)
     summary = simulated.to_dict()["settings"]["prior_summary"]["lambda"]
     assert summary["median"] == pytest.approx(4 * 1.678347) and summary["range"] == [0, None]
-    for result in (simulated, cp.fit(simulated, estimator="bayes", prior=prior, folds=0)):
+    fit = cp.fit(simulated, estimator="bayes", prior=prior, folds=0)
+    for result, ends in ((simulated, "0 to infinity; 95% from"), (fit, "0 to 100")):
         printed = " ".join(repr(result).split())
-        assert (
-            "alpha 0.75 (0.5 to 1)" in printed and "lambda 6.71 (0 to infinity; 95% from" in printed
-        )
+        assert "alpha 0.75 (0.5 to 1)" in printed and f"lambda 6.71 ({ends}" in printed

@@ -52,3 +52,7 @@ def answering(person, rng):
         return "A" if rng.logistic() < equations.log_odds([gambles], person)[0] else "B"
 
     return answer
+
+
+PAPER = {"prior": "broomell-bhatia"}
+BOUNDED_STUDY = {"estimator": "mle:intervals=wald", "bounds": "prior"}

@@ -31,7 +31,7 @@ def predictions(model, problems, **values):
     from choicepower.numerics.predictor import Predictor
     from choicepower.settings.declaration import Settings
 
-    setup = make_setup(model, Settings())
+    setup = make_setup(model, Settings(), named=values)
     problems = cp.resolve_problems(problems, setup.kind)
     predictor = Predictor.of(setup.suited_to(problems).model, problems, slice(None))
     return predictor.predict({name: np.asarray(x, float) for name, x in values.items()})

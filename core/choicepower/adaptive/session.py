@@ -110,7 +110,11 @@ class Adaptive:
         """`target reached`, `trial limit` or `no problems left`; None while the session goes on."""
         weights, targets = self._posterior, self._arguments.target_error
         variances = {k: np.cov(self._values[k], aweights=weights, bias=True) for k in targets}
-        if targets and all(variances[name] <= most**2 for name, most in targets.items()):
+        if (
+            targets
+            and self._rows
+            and all(variances[name] <= most**2 for name, most in targets.items())
+        ):
             return "target reached"
         if len(self._trials) >= (self._arguments.max_trials or np.inf):
             return "trial limit"

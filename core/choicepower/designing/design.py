@@ -8,12 +8,11 @@ import numpy as np
 from immutabledict import immutabledict
 
 from choicepower.arrays import Indices, distinct_rows
-from choicepower.designing.listing import predicted_answers
-from choicepower.modelling.experiment import Experiment
 from choicepower.data.problems import resolve_problems
 from choicepower.designing import DesignSettings, UsualConstraints
 from choicepower.designing.candidates import SetConstraints, checked_quotas
 from choicepower.designing.compound import CompoundCriterion
+from choicepower.designing.listing import predicted_answers
 from choicepower.designing.result import Design
 from choicepower.designing.selector import Selector
 from choicepower.designing.spec import DesignSpec, fresh_ranking, required_rows, sized_for
@@ -21,6 +20,7 @@ from choicepower.errors import InputError
 from choicepower.interfaces.problems import Problems
 from choicepower.limits import checked_integer, checked_number
 from choicepower.modelling.catch_trials import CATCH, without_catch_trials
+from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import workers_for
 from choicepower.randomness import stream
 from choicepower.registry.options import configure, options_of
@@ -67,7 +67,7 @@ def design(settings: DesignSettings) -> Design:
     spec, pool = DesignSpec.of(settings.model, settings, settings), settings.pool
     size = checked_integer("size", settings.size, 1, MAX_SIZE)
     effort, kind = checked_number("effort", settings.effort, 0.01, 100), spec.setup.described_kind
-    needed = {} if pool is not None else spec.setup.model.design_defaults
+    needed = {} if pool is not None else spec.setup.form.design_defaults
     usual = _stated(vars(settings.only(UsualConstraints)))
     space = configure(kind.space(), {**needed, **usual, **(settings.constraint or {})})
     quotas = checked_quotas(settings.quota or {}, space.categories, size)

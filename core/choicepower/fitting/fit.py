@@ -115,7 +115,7 @@ def fit(settings: FitSettings) -> Fit:
 
     Examples:
         >>> import choicepower as cp
-        >>> choices = cp.simulate("random-gains", "eu", people=3, fix={"alpha": 0.8, "consistency": 40})
+        >>> choices = cp.simulate("random-gains", "eu", people=20, fix={"alpha": 0.8})
         >>> result = cp.fit(choices, "eu", pooled=True)
         >>> round(result.participants[0].estimates["alpha"], 1)
         0.8

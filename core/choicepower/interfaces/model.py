@@ -234,7 +234,8 @@ class Model(ABC):
 
     def bounds(self, largest_outcome: float) -> Mapping[str, tuple[float, float]]:
         """Optional: bounds wide enough for real people, on a set with this `largest_outcome`. A
-        parameter that is left out gets bounds three times as wide as its prior."""
+        parameter that is left out gets bounds three times as wide as its prior, and a unit-free
+        counterpart those of its parameter for amounts counted in stakes."""
         return {}
 
     @property

@@ -65,7 +65,13 @@ class PerStakeModel(Model):
         # At a power of 2, people whose problems differ still fall into few batches.
         reach = 2.0 ** math.ceil(math.log2(largest_outcome / self.stake or 1) - 1e-9)
         given, own = self.original.bounds(largest_outcome), self.original.bounds(reach)
-        return {self.names.get(k, k): (given if k in self._in_units else own)[k] for k in own}
+        found = {k: given[k] for k in self._in_units & given.keys()}
+        # A counterpart has its own bounds if the model names it, and else those of its parameter.
+        return (
+            own
+            | {shown: own[k] for k, shown in self.names.items() if k in own and shown not in own}
+            | found
+        )
 
     def prepare(self, problems: Arrays) -> Any:
         # A stated amount keeps its unit, so its model reads the problems as they are.

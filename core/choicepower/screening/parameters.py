@@ -77,7 +77,7 @@ last, Shrout (1998) speaks of virtually none."""
 def verdict_of(
     seen: bool, reliability: float | None, confounded_with: Sequence[str]
 ) -> tuple[Verdict, str]:
-    """The verdict and its reason. `confounded_with` holds the exact confounds."""
+    """The verdict and its reason."""
     if not seen:
         return "not at all", "no problem depends on it"
     if reliability is None:
@@ -85,7 +85,7 @@ def verdict_of(
     # By the printed figure, so that a reliability of 0.75 never reads as short of 0.75.
     reached = [x.verdict for x in GRADES if round(reliability, 2) >= x.reliability]
     if confounded_with:
-        # Only the prior separates them, and a fit gives no number.
+        # It is the prior that separates them, and not the answers.
         return "poorly" if reached else "not at all", f"confounded with {listed(confounded_with)}"
     reason = f"reliability {reliability:.2f}"
     if not reached:

@@ -127,10 +127,9 @@ def _parameter(
         spread = replace(spread, share=1.0, error=0.0, reliability=0.0, reliability_error=0.0)
     groups = [group for group in posterior.confounded if name in group.parameters]
     partners = tuple(other for group in groups for other in group.parameters if other != name)
-    exact = partners if any(group.exact for group in groups) else ()
     share, reliability = (spread.share, spread.reliability) if spread else (None, None)
-    verdict, reason = verdict_of(seen, reliability, exact)
-    length = None if exact else len(experiment.problems)
+    verdict, reason = verdict_of(seen, reliability, partners)
+    length = None if partners else len(experiment.problems)
     return ScreenedParameter(
         **totals,
         reliability=reliability,

@@ -4,7 +4,7 @@ Attention moves at random over the outcomes of two independent gambles, and the 
 utility add up until they reach a threshold of theta times their standard deviation.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -32,6 +32,9 @@ class DecisionFieldTheory(WithPopulations, cp.Formula):
     @property
     def studies(self) -> dict[str, Priors]:
         return studies(self.name, "relative")
+
+    def adapted(self, priors: Priors) -> Priors:
+        return priors | {"alpha": replace(priors["alpha"], high=valuing.LARGEST_EXPONENT)}
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         return {"alpha": (0.01, valuing.LARGEST_EXPONENT), "theta": (0.001, 1000)}

@@ -36,11 +36,13 @@ def on_the_grid(session):
 
 @pytest.mark.parametrize("trials", [3, 100])
 def test_the_posterior_against_a_fine_grid(trials):
-    session = play(cp.Adaptive(POOL, fix=HELD), trials)
+    session = play(cp.Adaptive(POOL, fix=HELD, **fits.PAPER), trials)
     weights = on_the_grid(session)
-    for values, found in zip(
-        (ALPHA, EPSILON), session.posterior().parameters.values(), strict=True
+    for name, values in (
+        ("alpha", ALPHA),
+        ("epsilon", EPSILON),
     ):
+        found = session.posterior().parameters[name]
         deviation = np.sqrt(np.cov(values, aweights=weights, bias=True))
         assert found.mean == pytest.approx(weights @ values, abs=0.1 * deviation)
         assert found.deviation == pytest.approx(deviation, rel=0.06)
@@ -48,15 +50,18 @@ def test_the_posterior_against_a_fine_grid(trials):
 
 @pytest.mark.parametrize("criterion", ["information", "spread"])
 def test_the_next_problem_is_the_best_by_direct_calculation(criterion):
-    session = play(cp.Adaptive(POOL, fix=HELD, criterion=criterion), 4)
+    weight = {"epsilon": 1} if criterion == "spread" else None
+    session = play(cp.Adaptive(POOL, fix=HELD, criterion=criterion, weight=weight, **fits.PAPER), 4)
     weights = on_the_grid(session)
     chance, gains = weights @ CHANCES, 0
     if criterion == "information":
         gains = entr(chance) + entr(1 - chance) - weights @ (entr(CHANCES) + entr(1 - CHANCES))
-    for values in (ALPHA, EPSILON) * (criterion == "spread"):
+    for values in (ALPHA, np.log(EPSILON)) * (criterion == "spread"):
         means = [(weights * values) @ x / (weights @ x) for x in (CHANCES, 1 - CHANCES)]
         left = weights @ values**2 - chance * means[0] ** 2 - (1 - chance) * means[1] ** 2
-        gains = gains + np.sqrt(np.cov(values, aweights=weights, bias=True)) - np.sqrt(left)
+        gains += (
+            np.sqrt(np.cov(values, aweights=weights, bias=True)) - np.sqrt(left)
+        ) / values.std()
     gains[session.posterior().to_frame("answer")["problem"].astype(int) - 1] = 0
     assert gains[int(session.next_problem()["problem"]) - 1] > 0.98 * gains.max()
 
@@ -89,7 +94,7 @@ def test_stopping_rules():
 def test_a_parameter_that_no_answer_touches_is_flagged_as_the_prior():
     found = play(cp.Adaptive("random-gains", points=2000), 5).posterior()
     assert found.parameters["lambda"].flag == "prior" and "still the prior" in repr(found)
-    assert len(found.plot().axes) == len(found.to_frame()) == 4
+    assert len(found.plot().axes) == len(found.to_frame()) == 5
     plt.close("all")
 
 

@@ -40,6 +40,12 @@ def scaled_in_place(_, problems):
     return problems["outcomes"][:, 0, 0] - problems["outcomes"][:, 1, 0]
 
 
+WRONG_POWER = (
+    replace(Sound.parameters[0], per_stake=cp.PerStake(cp.Parameter("free", (0, 1)), power=2)),
+    Sound.parameters[1],
+)
+
+
 def locked():
     model = Sound()
     model.lock = threading.Lock()
@@ -55,6 +61,7 @@ BROKEN_MODELS = {
     "broadcasting": predicting(lambda x, a, b: a.reshape(-1, 1) * b * x, broadcasts=True),
     "order_invariance": predicting(lambda x, a, b: a * (x + np.arange(len(x)))),
     "subset_invariance": predicting(lambda x, a, b: a * (x - x.mean())),
+    "unit_invariance": type("Broken", (Sound,), {"parameters": WRONG_POWER}),
     "no_mutation": type("Broken", (Sound,), {"prepare": scaled_in_place}),
     "determinism": predicting(lambda x, a, b: a * x + np.random.default_rng().normal()),
     "pickling": locked(),

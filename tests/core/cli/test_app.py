@@ -81,7 +81,7 @@ def test_a_file_a_pilot_table_and_a_plot(run, saved, tmp_path):
         "screen set.csv --prior gamma=0.5:1 --prior pilot.csv --per-problem --plot p.svg"
     )
     assert code == 0
-    assert "lambda   not recovered: no problem depends on it" in out
+    assert "lambda not recovered: no problem depends on it" in " ".join(out.split())
     assert "alpha table(3 rows" in out and "gamma uniform(0.5, 1)" in out
     assert "[bold]one" in out
     assert sorted(path.name for path in tmp_path.iterdir()) == ["p.svg", "pilot.csv", "set.csv"]

@@ -30,7 +30,11 @@ def test_a_model_in_a_file_takes_options_and_jobs(run):
     prior = "--prior k=0.001:0.2 --resolution 1 --json"
     mine, built_in, steeper = (
         json.loads(run(f"screen kirby-1999 --model {model} {prior}")[1])["mpd"]
-        for model in ("models.py:mine --jobs 2", "hyperbolic", "models.py:mine:power=1.5")
+        for model in (
+            "models.py:mine --jobs 2",
+            "hyperbolic --prior epsilon=0:1",
+            "models.py:mine:power=1.5",
+        )
     )
     assert mine == pytest.approx(built_in) != steeper
 

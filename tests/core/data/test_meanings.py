@@ -20,7 +20,7 @@ def refusal(source, **how):
 
 
 def estimates(data, **settings):
-    return cp.fit(data, pooled=True, folds=0, **settings).participants[0].estimates
+    return cp.fit(data, pooled=True, folds=0, estimator="mle", **settings).participants[0].estimates
 
 
 def test_a_mark_that_may_be_for_thousands(saved):

@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -7,8 +8,8 @@ from hypothesis import strategies as st
 
 import choicepower as cp
 from choicepower_plugins.gambles.space import GambleSpace
+from support import reliability
 from support.builders import frame
-from support.fits import STUDY_BOUNDS
 from support.models import PowerUtility
 
 QUICK = {"effort": 0.05, "people": 0}
@@ -37,10 +38,18 @@ def nearly_equal(first, second):
     )
 
 
-def test_thirty_problems_do_as_well_as_the_138_of_a_published_set():
+def test_thirty_problems_are_reliable_and_fit_to_be_run():
     result = cp.design(30, outcomes=(-1000, 1000), effort=0.3, people=0)
-    table = cp.recover(result, prior=STUDY_BOUNDS, people=4000, seed=9).to_frame()
-    assert (table["rmse"] / np.ptp(list(STUDY_BOUNDS.values()), axis=1)).mean() < 0.189
+    arrays, listing = result.as_problems().arrays, result.to_frame("listing")
+    # The published set of 138 reaches 0.70 with these people.
+    found, unanimous = reliability.of_gambles(arrays, "rieskamp-2008", people=1000)
+    assert found > 0.69 and unanimous <= 0.15
+    amounts = Counter(x for own in np.abs(arrays["outcomes"]) for x in np.unique(own) if x)
+    assert max(amounts.values()) <= 10 and min(result.categories.values()) >= 2
+    assert (arrays["probabilities"] * 20).round(9).tolist() == (
+        arrays["probabilities"] * 20
+    ).round().tolist()
+    assert listing["a_share"].between(0.1, 0.9).all()
     problems = gambles(result)
     assert not any(dominated(*problem) for problem in problems)
     assert not any(nearly_equal(*pair) for pair in combinations(problems, 2))
@@ -144,7 +153,7 @@ def test_neighbours_stay_on_the_grid(seed):
         ({"outcomes": (5, 9), "max_payout": 5}, "must be above that"),
         ({"outcomes": (0, 9), "quota": {"loss": 2}}, "only 0 of 2 loss problems"),
         ({"outcomes": (0, 9), "quota": {"gain": 4, "loss": 4}}, "come to 8 problems"),
-        ({"outcomes": (0, 3), "probability_step": 0.5}, "only 1 of 6 problems"),
+        ({"outcomes": (0, 3), "outcome_step": 1, "probability_step": 0.5}, "only 1 of 6 problems"),
         ({"outcomes": (0, 9), "filter": "a_x1 > 9"}, "0.0% meet the filter"),
         ({"outcomes": (0, 9), "filter": "gain > 9"}, "The columns are problem, a_x1"),
         ({"outcomes": (0, 9), "shure": True}, "Did you mean 'sure'"),

@@ -30,7 +30,9 @@ def line_variances(xs):
 
 
 def recovery_error(problems, people=6000):
-    table = cp.recover(problems, prior=STUDY_BOUNDS, people=people, seed=5).to_frame()
+    table = cp.recover(
+        problems, prior=STUDY_BOUNDS, people=people, seed=5, **fits.BOUNDED_STUDY
+    ).to_frame()[:4]
     return (table["rmse"] / np.ptp(list(STUDY_BOUNDS.values()), axis=1)).mean()
 
 
@@ -60,7 +62,9 @@ def test_joint_information_against_a_sum_over_every_pattern_of_answers():
         joint = np.array([np.where(x, own, 1 - own).prod(axis=1) for x in np.ndindex(2, 2, 2)])
         return (entr(joint.mean(axis=1)).sum() - entr(joint).sum(axis=0).mean()) / np.log(2)
 
-    result = cp.prune(frame(problems), keep=3, criterion="information", fix=held, people=0)
+    result = cp.prune(
+        frame(problems), keep=3, criterion="information", fix=held, people=0, **fits.PAPER
+    )
     found = bits(int(problem) - 1 for problem in result.kept)
     assert result.score == pytest.approx(found, abs=0.08)
     assert found > 0.98 * max(map(bits, combinations(range(7), 3)))
@@ -88,7 +92,9 @@ def spying(method, seen):
 
 def test_half_of_a_real_set_gives_up_less_than_half_of_what_a_random_half_does(published):
     whole, rng = published("rieskamp-2008"), np.random.default_rng(0)
-    ours, top = (cp.prune(whole, keep=90, criterion=x, people=0) for x in (None, "mpd"))
+    paper = {"keep": 90, "people": 0, **fits.PAPER}
+    ours = cp.prune(whole, criterion="error", weight={"epsilon": 1}, **paper)
+    top = cp.prune(whole, criterion="mpd", **paper)
     random = np.mean(
         [recovery_error(whole.take(rng.permutation(180)[:90]), 3000) for _ in range(3)]
     )
@@ -118,8 +124,9 @@ def test_the_papers_rule_keeps_the_problems_above_a_threshold():
 
 
 def test_interaction_is_the_mean_prd_of_a_screen():
-    result = cp.prune(MIXED, keep=8, criterion="interaction", people=0)
-    assert result.score == pytest.approx(cp.screen(result, resolution=1).to_frame()["prd"].mean())
+    result = cp.prune(MIXED, keep=8, criterion="interaction", people=0, **fits.PAPER)
+    screened = cp.screen(result, resolution=1, **fits.PAPER).to_frame()
+    assert result.score == pytest.approx(screened["prd"][:3].mean())  # Without the nuisance.
 
 
 def test_a_target_is_met_by_a_screen_and_by_no_fewer():

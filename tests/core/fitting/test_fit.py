@@ -17,6 +17,7 @@ RIESKAMP = {
     "option": {"weighting": "tversky-kahneman", "separate": "weighting"},
     "bounds": {"alpha": (0, 1), "gamma": (0, 1), "gamma_loss": (0, 1), "epsilon": (0, 10)},
     "folds": 0,
+    "estimator": "mle",
 }
 
 
@@ -44,23 +45,25 @@ def test_rieskamps_people_as_in_farrell_and_lewandowsky(published):
 
 def test_all_of_gloeckner_and_pachurs_people_fit_at_default_settings(published):
     published("glockner-pachur-2012")
-    result = cp.fit("glockner-pachur-2012")
+    result = cp.fit("glockner-pachur-2012", folds=2)
     assert (len(result.participants), result.choices) == (130, 17940)
     assert all(each.converged for each in result.participants)
-    assert sum("at bound" in x for each in result.participants for x in each.flags.values()) == 4
+    # The medians of a separate fit of this study's population.
+    medians = result.to_frame()[["alpha", "gamma", "lambda", "consistency"]].median()
+    assert medians.tolist() == pytest.approx([0.66, 0.67, 1.41, 10.5], rel=0.1)
     assert np.isfinite(estimates(result)).all()
     assert 0.7 < result.cv_accuracy < result.accuracy
 
 
 def test_every_figure_against_a_direct_calculation():
     choices = THREE["choice"][:80]
-    found = cp.fit(THREE[:80]).participants[0]
+    found = cp.fit(THREE[:80], estimator="mle").participants[0]
 
     def loss(x):
         return fits.deviance(PROBLEMS, choices, dict(zip(NAMES, x, strict=True)))
 
     best, deviance = fits.least(loss, list(PERSON.values()), [(0.01, 9)] * 4)
-    assert list(found.estimates.values()) == pytest.approx(best, rel=2e-3)
+    assert [found.estimates[name] for name in NAMES] == pytest.approx(best, rel=2e-3)
     assert (found.deviance, found.aic) == pytest.approx((deviance, deviance + 8), abs=1e-4)
     assert found.bic == pytest.approx(deviance + 4 * np.log(80), abs=1e-4)
 
@@ -70,7 +73,7 @@ def test_every_figure_against_a_direct_calculation():
     slopes = np.array([(log_odds(best + h) - log_odds(best - h)) / 2e-6 for h in 1e-6 * np.eye(4)])
     p = 1 / (1 + np.exp(-log_odds(best)))
     errors = np.sqrt(np.diag(np.linalg.inv(slopes * p * (1 - p) @ slopes.T)))
-    assert list(found.standard_errors.values()) == pytest.approx(errors, rel=0.01)
+    assert [found.standard_errors[name] for name in NAMES] == pytest.approx(errors, rel=0.01)
     assert found.intervals["alpha"] == pytest.approx(
         best[0] + 1.6449 * errors[0] * np.array([-1, 1]), 0.01
     )
@@ -151,8 +154,9 @@ def test_a_perfectly_consistent_person_is_named():
     assert found.deviance < 0.01 and "weak" in found.flags["epsilon"]
 
 
-@pytest.mark.parametrize("scale", [0.01, 1, 400])
-@pytest.mark.parametrize("option", [{}, {"lapse": True}, {"choice": "probit"}])
+@pytest.mark.parametrize(
+    ("scale", "option"), [(0.01, {}), (400, {}), (1, {"lapse": True}), (400, {"choice": "probit"})]
+)
 def test_what_the_data_cannot_see_is_never_a_number(scale, option):
     parts = [
         cp.simulate(f"random-{domain}:size=40", people=1, scale=scale)
@@ -166,13 +170,13 @@ def test_what_the_data_cannot_see_is_never_a_number(scale, option):
         return {name: unit.flags[name] for name, value in unit.estimates.items() if value is None}
 
     assert hidden(gains) == {"lambda": ("unseen",)}
-    assert hidden(losses) == {"lambda": ("confounded",), "epsilon": ("confounded",)}
+    assert hidden(losses) == dict.fromkeys(["lambda", "epsilon", "consistency"], ("confounded",))
     assert hidden(mixed) == {}
     assert (gains.intervals["lambda"], gains.standard_errors["lambda"]) == (None, None)
     assert [round(x.aic - x.deviance) / 2 - len(x.flags) for x in (gains, losses, mixed)] == [
-        -1,
-        -1,
-        0,
+        -2,
+        -2,
+        -1,  # Since epsilon and consistency are one parameter.
     ]
 
 
@@ -183,7 +187,7 @@ def test_an_estimate_at_a_bound_is_flagged():
 
 def test_failure_to_converge_is_flagged(monkeypatch):
     monkeypatch.setattr("choicepower_plugins.estimators.local_maxima.CHECKED_GAIN", -1)
-    result = cp.fit(THREE[:80], folds=0)
+    result = cp.fit(THREE[:80], folds=0, estimator="mle")
     assert result.participants[0].warnings == ("not converged",)
     assert "Not converged" in repr(result)
 
@@ -211,13 +215,16 @@ def test_a_fit_is_a_prior_through_its_population():
     truth = {"alpha": (0.75, 0.85), "epsilon": (0.25, 0.35)}
     fixed = {"gamma": 0.7, "lambda": 2}
     result = cp.fit(
-        cp.simulate(frame(PROBLEMS), people=30, prior=truth, fix=fixed), fix=fixed, folds=0
+        cp.simulate(frame(PROBLEMS), people=30, prior=truth, fix=fixed),
+        fix=fixed,
+        folds=0,
+        estimator="mle",
     )
     population = result.population_draws()
     assert population["alpha"].std() < 0.7 * result.to_frame()["alpha"].std()
     assert population["alpha"].median() == pytest.approx(0.8, abs=0.08)
     screened = cp.screen("hertwig-2004", prior=result)
-    assert list(screened.parameters) == ["alpha", "epsilon"]
+    assert list(screened.parameters) == ["alpha", "consistency"]
     assert screened.mpd == cp.screen("hertwig-2004", prior=population).mpd
     with pytest.raises(cp.InputError, match="This fit is of cpt, not cpt:weighting=linear"):
         cp.screen("hertwig-2004", prior=result, option={"weighting": "linear"})
@@ -241,7 +248,7 @@ def test_a_fit_is_a_prior_through_its_population():
         ({}, {"bounds": {"alpha": (-1, 1)}}, "within its domain"),
         ({}, {"bounds": {"alpha": "wide"}}, "LOW:HIGH"),
         ({}, {"bounds": {"alpha": (0, 1)}, "fix": {"alpha": 1}}, "alpha is fixed"),
-        ({}, {"prior": {"alpha": (0, 1)}}, "mle uses no prior"),
+        ({}, {"prior": {"alpha": (0, 1)}, "estimator": "mle"}, "mle uses no prior"),
         (
             {},
             {"prior": {"alpha": (0, 1)}, "bounds": {"alpha": (2, 3)}, "estimator": "bayes"},

@@ -27,7 +27,8 @@ def test_rounding_does_not_pass_for_a_perfect_fit(shared):
     data = cp.Data(shared("ericson2015"), **ERICSON)
     some = replace(data, where=["Subject>=280", "Subject<=300"])
     richer, plain = (
-        cp.fit(some, x, folds=0).to_frame() for x in ("quasi-hyperbolic", "exponential")
+        cp.fit(some, x, folds=0, estimator="mle").to_frame()
+        for x in ("quasi-hyperbolic", "exponential")
     )
     # This person waits once, for a rise of 13 to 3 in a week, and not for one of 3 to 1.
     found = richer.set_index("participant").loc["288"]
@@ -36,23 +37,28 @@ def test_rounding_does_not_pass_for_a_perfect_fit(shared):
     assert (richer["deviance"] < 2 * np.log(2) * richer["choices"] + 0.01).all()
 
 
-def test_a_persons_fit_does_not_depend_on_the_others():
-    # The bounds of this form narrow as the largest outcome grows.
+@pytest.mark.parametrize("estimator", ["bayes", "mle"])
+def test_a_persons_fit_does_not_depend_on_the_others(estimator):
     rich = ONE.assign(participant="rich", **{k: 1000 * ONE[k] for k in ONE.filter(like="_x")})
     others = fits.answers(fits.mixed_problems(70), people=2, seed=3).assign(
         participant=lambda x: "o" + x["participant"]
     )
     alone, together = (
-        cp.fit(x, "eu:utility=exponential") for x in (ONE, pd.concat([rich, others, ONE]))
+        cp.fit(x, "eu:utility=exponential", estimator=estimator, folds=5 * (estimator == "mle"))
+        for x in (ONE, pd.concat([rich, others, ONE]))
     )
     pd.testing.assert_frame_equal(
         together.to_frame()[-1:].reset_index(drop=True), alone.to_frame(), rtol=1e-3
     )
-    assert "aversion" in together.method.own_bounds and not alone.method.own_bounds
+    first, *_, last = together.participants
+    assert first.stake == 1000 * last.stake
+    assert first.estimates["consistency"] == pytest.approx(last.estimates["consistency"], rel=1e-3)
 
 
 def test_a_lapse_fit_finds_the_narrow_maximum(cases):
-    (found,) = cp.fit("lapse_one.csv", option={"lapse": True}, folds=0).participants
+    (found,) = cp.fit(
+        "lapse_one.csv", option={"lapse": True}, folds=0, estimator="mle"
+    ).participants
     assert found.deviance < 57.175 and found.converged and "flat" in found.flags["alpha"]
 
 
@@ -130,7 +136,7 @@ def test_a_result_worse_than_chance_is_searched_for_again(monkeypatch):
 
 def test_estimates_that_depend_on_the_starts_are_flagged(monkeypatch):
     def study():
-        return cp.recover("kahneman-tversky-1979", people=400)
+        return cp.recover("kahneman-tversky-1979", people=400, **fits.PAPER, **fits.BOUNDED_STUDY)
 
     first = study()
     monkeypatch.setattr(cp, "spread_points", partial(cp.spread_points, start=0.123))

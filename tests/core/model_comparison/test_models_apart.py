@@ -19,7 +19,10 @@ def bits(first, second):
 
 
 def test_expected_divergence_is_the_double_integral_and_for_one_model_its_mpd():
-    models = [{"model": "dft", "fix": {"alpha": 0.5}}, {"model": "eu", "fix": {"alpha": 0.6}}]
+    models = [
+        {"model": "dft", "fix": {"alpha": 0.5}, "prior": {"theta": (0, 4)}},
+        {"model": "eu", "fix": {"alpha": 0.6}, "prior": {"epsilon": (0, 1)}},
+    ]
     (_, first), (_, second) = cp.distinguish(SET, models, people=0, floor=0).pairs.items()
     levels = (np.arange(200) + 0.5) / 200
     dft = predictions("dft", SET, alpha=0.5, theta=4 * levels)
@@ -30,7 +33,7 @@ def test_expected_divergence_is_the_double_integral_and_for_one_model_its_mpd():
     assert second["dft; alpha=0.5"].expected == pytest.approx(
         bits(eu[:, None], dft).mean(), rel=0.003
     )
-    mpd = cp.mpd(SET, model="eu", fix={"alpha": 0.6}, floor=0).bits
+    mpd = cp.mpd(SET, model="eu", fix={"alpha": 0.6}, prior={"epsilon": (0, 1)}, floor=0).bits
     assert second["eu; alpha=0.6"].expected == pytest.approx(mpd, rel=0.005)
 
 

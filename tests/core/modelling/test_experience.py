@@ -26,6 +26,7 @@ def test_mpd_is_the_binomial_average_over_experienced_problems():
 @pytest.mark.parametrize("listed", [True, False])
 def test_simulated_samples_agree_with_enumerated_ones(monkeypatch, listed):
     settings = {"model": "ibl", "samples": 4, "sampler": "comprehensive", "resolution": 1}
+    settings["prior"] = {"d": (0, 20), "sigma": (0.01, 10)}
     exact = cp.mpd("hertwig-2004", **settings)
     assert "every possible" in exact.method
     monkeypatch.setattr(discrimination, "FIRST_SIMULATED", 200)
@@ -76,7 +77,7 @@ def test_the_spread_of_a_screen_is_the_error_of_a_recovery_study():
 
 def test_fits_in_which_the_samples_hid_a_parameter_have_no_number():
     # All three draws are alike with probability 0.3**3 + 0.7**3, and then nothing depends on d.
-    result = cp.recover(RISKY, "ibl", samples=3, fix={"sigma": 1}, people=600)
+    result = cp.recover(RISKY, "ibl:sensitivity=false", samples=3, fix={"sigma": 1}, people=600)
     table = result.to_frame("fit")
     assert table["d"].isna().mean() == pytest.approx(0.37, abs=0.06)
     errors = (table["d"] - table["true_d"]).dropna()

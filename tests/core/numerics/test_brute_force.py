@@ -44,15 +44,17 @@ def test_the_algebra_is_exact_on_shared_nodes():
         assert effect == pytest.approx(nats * double_sum.effect(name, 0.1), abs=1e-7)
 
 
-def test_the_default_screen():
+def test_a_screen_under_the_papers_prior():
     gentle = [tuple([(x / 4, p) for x, p in gamble] for gamble in problem) for problem in SMALL]
     grid = equations.gauss_grid(TABLE_2, 5)
-    result = cp.screen(frame(gentle), subset=["gamma,epsilon"])
+    result = cp.screen(frame(gentle), subset=["gamma,epsilon"], prior="broomell-bhatia")
     double_sum = equations.DoubleSum(gentle, grid, grid, list(TABLE_2))
     assert_agrees(result, double_sum, rel=0.01)
     subset = double_sum.expected(["gamma", "epsilon"]).sum()
     assert result.subsets[0].bits == pytest.approx(subset, rel=0.005)
-    assert cp.mpd(frame(gentle), ["epsilon", "gamma"]).bits == pytest.approx(subset, rel=0.005)
+    assert cp.mpd(
+        frame(gentle), ["epsilon", "gamma"], prior="broomell-bhatia"
+    ).bits == pytest.approx(subset, rel=0.005)
 
 
 @pytest.mark.parametrize("true_gamma", [(0.5, 1), (0.7, 0.7)])
@@ -76,7 +78,7 @@ def test_dependent_draws_from_a_table():
 
 
 def test_sobol_points_agree_with_the_grid(monkeypatch):
-    settings = {"alt_prior": {"gamma": (0.5, 1.5)}, "resolution": 2}
+    settings = {"alt_prior": {"gamma": (0.5, 1.5)}, "resolution": 2, "prior": "broomell-bhatia"}
     on_grid = cp.screen(frame(SMALL), **settings)
     monkeypatch.setattr(GridRule, "suits", lambda *_: False)
     sampled = cp.screen(frame(SMALL), **settings)
@@ -110,4 +112,6 @@ def test_the_share_of_floored_predictions():
     rng = np.random.default_rng(0)
     theta = {name: rng.uniform(*ends, 200_000) for name, ends in TABLE_2.items()}
     expected = np.mean(np.abs(equations.log_odds(SMALL, theta)) > np.log(19))
-    assert cp.mpd(frame(SMALL), floor=0.05).floor_share == pytest.approx(expected, abs=0.003)
+    assert cp.mpd(frame(SMALL), floor=0.05, prior="broomell-bhatia").floor_share == pytest.approx(
+        expected, abs=0.003
+    )

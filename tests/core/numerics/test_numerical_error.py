@@ -24,7 +24,9 @@ def test_errors_cover_the_distance_to_a_much_finer_rule(prior):
 
 
 def test_resolution_rises_until_the_totals_are_precise():
-    coarse, chosen = (cp.screen(PROBLEMS, scale=1000, resolution=r) for r in (1, None))
+    coarse, chosen = (
+        cp.screen(PROBLEMS, scale=1000, resolution=r, prior="broomell-bhatia") for r in (1, None)
+    )
     assert any("numerical error" in note for note in coarse.notes)
     assert chosen.resolution > 1
     assert all(each.upd_error <= TOLERANCE * each.upd for each in chosen.parameters.values())

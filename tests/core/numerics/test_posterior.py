@@ -22,7 +22,7 @@ def test_against_summing_over_every_pattern_of_answers():
     marginal = joint.sum(axis=1, keepdims=True)
     exact_bits = xlogy(joint, joint / marginal / weights).sum() / np.log(2)
 
-    result = cp.screen(frame(problems))
+    result = cp.screen(frame(problems), prior="broomell-bhatia")
     found = result.information
     assert abs(found.bits - exact_bits) < 3 * found.bits_error < 0.15 * exact_bits
     assert found.at_most - found.bits < 0.01

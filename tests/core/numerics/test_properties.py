@@ -29,7 +29,10 @@ def test_divergences_are_non_negative_and_zero_for_one_person(problems, true, ot
 
 @given(sets(), sets())
 def test_mpd_adds_over_problems(first, second):
-    one, two, both = (cp.mpd(frame(x), resolution=1).bits for x in (first, second, first + second))
+    one, two, both = (
+        cp.mpd(frame(x), resolution=1, prior="broomell-bhatia").bits
+        for x in (first, second, first + second)
+    )
     assert both == pytest.approx(one + two, rel=1e-9, abs=1e-12)
 
 

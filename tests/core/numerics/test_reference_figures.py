@@ -32,7 +32,7 @@ REFERENCE = [
 @pytest.mark.parametrize("seed", [0, 1, 2])
 @pytest.mark.parametrize(("name", "scale", "mpd", "upd", "effect", "prd"), REFERENCE)
 def test_table_3(published, name, scale, mpd, upd, effect, prd, seed):
-    result = cp.screen(published(name), scale=scale, seed=seed)
+    result = cp.screen(published(name), scale=scale, seed=seed, prior="broomell-bhatia")
     parameters = result.parameters.values()
     assert result.mpd == pytest.approx(mpd, rel=0.015)
     assert [each.upd for each in parameters] == pytest.approx(upd, rel=0.015, abs=0)
@@ -41,8 +41,10 @@ def test_table_3(published, name, scale, mpd, upd, effect, prd, seed):
 
 
 def test_without_the_floor(published):
-    assert cp.mpd(published(EREV), floor=0).bits == pytest.approx(103.6, rel=0.015)
-    result = cp.screen(published(GP), floor=0, resolution=2)
+    assert cp.mpd(published(EREV), floor=0, prior="broomell-bhatia").bits == pytest.approx(
+        103.6, rel=0.015
+    )
+    result = cp.screen(published(GP), floor=0, resolution=2, prior="broomell-bhatia")
     assert result.mpd == pytest.approx(973.6, rel=0.015)
     assert result.parameters["epsilon"].prd == pytest.approx(-0.84, abs=0.02)
     assert result.floor_share == 0
@@ -51,7 +53,9 @@ def test_without_the_floor(published):
 def test_table_4_described_with_a_different_alternative_prior(published):
     parts = [cp.datasets.load("hertwig-2004"), published("erev-2010-estimation")]
     stand_in = pd.concat([part.to_frame() for part in parts])
-    result = cp.screen(stand_in, prior={"gamma": (0.5, 1)}, alt_prior={"gamma": (1, 2)})
+    result = cp.screen(
+        stand_in, prior=["broomell-bhatia", {"gamma": (0.5, 1)}], alt_prior={"gamma": (1, 2)}
+    )
     assert result.problems == 66
     assert result.mpd == pytest.approx(11.4, rel=0.015)
     assert result.parameters["gamma"].upd == pytest.approx(6.2, rel=0.015)

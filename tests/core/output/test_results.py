@@ -37,7 +37,7 @@ def test_is_strict_json_that_records_its_settings(result):
     assert record == result.to_dict()
     settings = record["settings"]
     assert (settings["model"], settings["seed"], settings["floor"]) == ("cpt", 4, 0.001)
-    assert settings["prior"]["lambda"] == "uniform(1, 10)"
+    assert settings["prior"]["lambda"].startswith("log-normal(1.")
     assert {"choicepower", "numpy", "python"} <= settings["versions"].keys()
 
 
@@ -58,7 +58,7 @@ def test_plots_name_the_set(result):
 def test_the_screens_plot_shows_its_numbers():
     result = STUDIES["screen"]()
     figure = result.plot()
-    for axes, column in zip(figure.axes, ("d_prime", "spread"), strict=False):
+    for axes, column in zip(figure.axes, ("reliability", "d_prime"), strict=False):
         widths = [bar.get_width() for bar in axes.patches]
         assert widths == result.to_frame()[column].fillna(0).tolist()
     plt.close(figure)

@@ -15,7 +15,9 @@ COLUMNS = ["upd", "prd", "effect_bits", "spread"]
 
 def test_a_plain_function_equals_the_built_in_model_for_any_jobs():
     mine = cp.screen(SET, plain_cpt, delta={"lambda": 1}, resolution=1, jobs=3).to_frame()
-    assert mine[COLUMNS].values == pytest.approx(cp.screen(SET, resolution=1).to_frame()[COLUMNS])
+    assert mine[COLUMNS].values == pytest.approx(
+        cp.screen(SET, resolution=1, prior="broomell-bhatia").to_frame()[COLUMNS]
+    )
     choices = cp.simulate("random-mixed", people=4, prior={"alpha": (0.4, 0.8)})
     fits = [cp.fit(choices, model, bounds=STUDY_BOUNDS, folds=0) for model in (plain_cpt, "cpt")]
     assert fits[0].deviance == pytest.approx(fits[1].deviance, abs=0.01)

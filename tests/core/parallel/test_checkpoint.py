@@ -37,7 +37,7 @@ def test_a_killed_study_goes_on_to_the_same_result(tmp_path, monkeypatch):
     wanted, whole, begun = cp.recover(**STUDY), recover.simulate_blocks, []
     monkeypatch.setattr(recover, "simulate_blocks", lambda *x: begun.append(x[2][0]) or whole(*x))
     resumed = cp.recover(**STUDY | {"jobs": 2}, checkpoint=tmp_path / "study")
-    assert sorted(begun) == [500, 750] and resumed.to_dict() == wanted.to_dict()
+    assert sorted(begun) == [500, 625, 750, 875] and resumed.to_dict() == wanted.to_dict()
     assert resumed.to_frame("fit").equals(wanted.to_frame("fit"))
 
 

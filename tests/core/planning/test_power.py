@@ -45,7 +45,7 @@ def test_without_a_difference_the_power_is_the_significance():
     ("call", "message"),
     [
         (lambda: cp.power(GAINS, difference={"lambda": 1}, simulated=100), "lambda is unseen"),
-        (lambda: cp.power(GAINS, difference={"alpha": -0.1}), "leaves its domain"),
+        (lambda: cp.power(GAINS, difference={"alpha": -0.9}), "leaves its domain"),
     ],
 )
 def test_bad_settings(call, message):

@@ -6,7 +6,7 @@ from scipy import stats
 import choicepower as cp
 from support import equations
 from support.builders import SMALL, frame
-from support.fits import NAMES, PERSON, STUDY_BOUNDS
+from support.fits import BOUNDED_STUDY, NAMES, PAPER, PERSON
 from support.models import Line
 
 SHARES = [0.1, 0.3, 0.5, 0.7, 0.9]
@@ -24,24 +24,36 @@ SET = "random-mixed:size=40"
     ],
 )
 def test_the_papers_study_against_the_reference(published, name, scale, reference):
-    result = cp.recover(published(name), scale=scale, grid=GRID, repeats=25, bounds=STUDY_BOUNDS)
+    result = cp.recover(
+        published(name),
+        scale=scale,
+        grid=GRID,
+        repeats=25,
+        estimator="mle",
+        bounds="broomell-bhatia",
+    )
     assert result.fits == 625 * 25
-    found = result.to_frame()["rmse_by_truth"].tolist()
+    found = result.to_frame()["rmse_by_truth"][:4].tolist()
     assert found == pytest.approx(reference, rel=0.08, nan_ok=True)
 
 
 def test_every_figure_follows_from_the_table_of_fits():
-    result = cp.recover(SET, people=30, repeats=8)
+    result = cp.recover(SET, people=30, repeats=8, **PAPER, **BOUNDED_STUDY)
     table = result.to_frame("fit")
-    errors = pd.DataFrame({name: table[name] - table[f"true_{name}"] for name in NAMES})
-    for name, each in result.parameters.items():
+    errors = pd.DataFrame({name: table[name] - table[f"true_{name}"] for name in result.parameters})
+    for name in NAMES:
+        each = result.parameters[name]
         true, (low, high) = table[f"true_{name}"], result.method.bounds[name]
         assert each.rmse == pytest.approx(np.sqrt(np.mean(errors[name] ** 2)))
         assert each.rmse_by_truth == pytest.approx(
             np.sqrt((errors[name] ** 2).groupby(true).mean()).mean()
         )
         assert each.bias == pytest.approx(errors[name].mean())
-        assert each.correlation == pytest.approx(true.corr(table[name]))
+        scale = (
+            (lambda x: np.log(x.clip(1e-300))) if name in ("lambda", "epsilon") else (lambda x: x)
+        )
+        assert each.correlation == pytest.approx(scale(true).corr(scale(table[name])))
+        assert each.reliability == pytest.approx(each.correlation**2)
         assert each.coverage == pytest.approx(
             true.between(table[f"{name}_low"], table[f"{name}_high"]).mean()
         )
@@ -70,7 +82,7 @@ def test_a_linear_gaussian_model_has_its_textbook_error():
 
 def test_truths_from_a_table_and_what_is_unseen():
     truths = pd.DataFrame([PERSON, {**PERSON, "alpha": 1.2}])
-    result = cp.recover("random-gains:size=40", truths=truths, repeats=5)
+    result = cp.recover("random-gains:size=40", truths=truths, repeats=5, bounds={"alpha": (0, 1)})
     assert result.to_frame("fit")["true_alpha"].tolist() == [0.8] * 5 + [1.2] * 5
     assert result.to_dict()["parameters"]["lambda"]["rmse"] is None
     assert result.to_frame("fit")["lambda"].isna().all()
@@ -91,7 +103,9 @@ def test_simulated_choices_follow_the_model():
     for chances, fits in ((expected, True), (expected + 0.03, False)):
         tests = [stats.binomtest(k, 5000, p).pvalue for k, p in zip(chose_a, chances, strict=True)]
         assert [p > 0.005 for p in tests] == [fits] * 3
-    assert result.truths().iloc[-1].to_dict() == {"participant": 5000, **PERSON}
+    assert result.truths().iloc[-1].to_dict() == pytest.approx(
+        {"participant": 5000, **PERSON, "consistency": 0.3 * 9**0.8}
+    )
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,15 @@ def registry_with(tmp_path, monkeypatch):
 
 def test_the_built_ins_all_load():
     assert installed().failures == []
-    assert installed().priors.names() == ["uniform", "log-uniform", "fixed", "scipy", "draws"]
+    assert installed().priors.names() == [
+        "uniform",
+        "log-uniform",
+        "fixed",
+        "normal",
+        "log-normal",
+        "scipy",
+        "draws",
+    ]
 
 
 def test_a_strangers_plugin_loads_even_under_a_used_entry_point_name(registry_with):

@@ -67,7 +67,7 @@ def test_the_fit_of_a_line_is_least_squares():
     table = cp.simulate(XS, line, people=1, fix={"slope": 1, "level": 0.5, "sigma": 0.1}).to_frame()
     table.loc[0, "answer"] = np.nan
     fit, wanted = (
-        cp.fit(table, line, bounds={"sigma": (0.01, 9)}),
+        cp.fit(table, line, bounds={"sigma": (0.01, 9)}, estimator="mle"),
         stats.linregress(table.dropna()["x"], table.dropna()["answer"]),
     )
     residuals = (table["answer"] - wanted.slope * table["x"] - wanted.intercept).dropna()

@@ -33,7 +33,9 @@ def test_a_sweep_gives_each_point_its_own_measures():
 
 def test_the_pattern_of_figure_1(published):
     sets = {name[:4]: published(name) for name in ("erev-2002", "glockner-pachur-2012")}
-    result = cp.compare(sets, equate=1000, scale=[0.02, 1], sweep={"epsilon": [0.5, 2]})
+    result = cp.compare(
+        sets, equate=1000, scale=[0.02, 1], sweep={"epsilon": [0.5, 2]}, prior="broomell-bhatia"
+    )
     mpd = pd.pivot_table(result.to_frame(), "mpd", ["epsilon", "largest_outcome"], "set")
     assert mpd.loc[(0.5, 20), "gloc"] > mpd.loc[(0.5, 20), "erev"]
     assert mpd.loc[(2, 1000), "erev"] > mpd.loc[(2, 1000), "gloc"]

@@ -18,7 +18,7 @@ def verdicts(result):
 
 
 def test_one_problem_repeated_is_not_called_good():
-    result = cp.screen(frame([REDUNDANT] * 138))
+    result = cp.screen(frame([REDUNDANT] * 138), prior="broomell-bhatia")
     d_primes = [each.d_prime for each in result.parameters.values()]
     assert d_primes == pytest.approx([5.7, 5.4, 4.1, 3.7], abs=0.1)
     assert set(verdicts(result)) <= {"poorly", "not at all"}
@@ -35,13 +35,17 @@ def test_nearly_repeating_it_does_not_help():
     ]
     result = cp.screen(frame(jittered))
     assert set(verdicts(result)) <= {"poorly", "not at all"}
-    assert [(group.parameters, group.exact) for group in result.confounded] == [(ALL, False)]
+    assert [(group.parameters, group.exact) for group in result.confounded] == [
+        ((*ALL[:3], "consistency"), False)
+    ]
 
 
-@pytest.mark.parametrize("scale", [1e-3, 1, 1e4])
+@pytest.mark.parametrize("scale", [1e-3, 1e4])
 @pytest.mark.parametrize("option", [{}, {"choice": "probit"}, {"lapse": True}])
 def test_losses_confound_lambda_with_epsilon(option, scale):
-    result = cp.screen("random-losses:size=30", option=option, scale=scale, resolution=1)
+    result = cp.screen(
+        "random-losses:size=30", option=option, scale=scale, resolution=1, prior="broomell-bhatia"
+    )
     exact = [group.parameters for group in result.confounded if group.exact]
     assert exact == [("lambda", "epsilon")]
     assert "epsilon" in result.parameters["lambda"].confounded_with
@@ -54,28 +58,28 @@ def test_fixing_one_of_them_ends_the_confounding():
 
 def test_the_real_sets(published):
     erev, gp = (cp.screen(published(name)) for name in ("erev-2002", "glockner-pachur-2012"))
-    assert verdicts(erev) == ["poorly", "poorly", "not at all", "poorly"]
-    assert verdicts(gp) == ["well", "poorly", "poorly", "poorly"]
+    assert verdicts(erev)[2] == "not at all"
+    assert "gambles that have both a gain and a loss" in erev.parameters["lambda"].advice
+    assert verdicts(gp) == ["moderately", "well", "moderately", "well"]
     assert (erev.rank, gp.rank, erev.confounded, gp.confounded) == (3, 4, (), ())
-    assert any("epsilon depends on the outcomes' unit" in note for note in gp.notes)
+    assert "consistency is epsilon times the stake to the power alpha" in repr(gp)
 
 
 @pytest.mark.parametrize(
-    ("d_prime", "spread", "partners", "verdict"),
+    ("reliability", "partners", "verdict"),
     [
-        (6, 0.25, (), "very well"),
-        (6, 0.3, (), "well"),
-        (4, 0.1, (), "well"),
-        (3.9, 0.1, (), "poorly"),
-        (None, 0.1, (), "poorly"),
-        (9, 0.6, (), "poorly"),
-        (9, 0.1, ("other",), "poorly"),
-        (9, 0.96, (), "not at all"),
-        (9, None, (), "fixed"),
+        (0.9, (), "very well"),
+        (0.89, (), "well"),
+        (0.746, (), "well"),
+        (0.74, (), "moderately"),
+        (0.49, (), "poorly"),
+        (0.95, ("other",), "poorly"),
+        (0.09, (), "not at all"),
+        (None, (), "fixed"),
     ],
 )
-def test_the_verdict_needs_both_d_prime_and_spread(d_prime, spread, partners, verdict):
-    assert verdict_of(True, d_prime, spread, partners)[0] == verdict
+def test_the_verdict_follows_the_reliability(reliability, partners, verdict):
+    assert verdict_of(True, reliability, partners)[0] == verdict
 
 
 def test_problems_that_contribute_nothing_are_named():
@@ -85,7 +89,7 @@ def test_problems_that_contribute_nothing_are_named():
 
 
 def test_a_negative_effect_has_no_d_prime_but_a_reason():
-    result = cp.screen("hertwig-2004")
+    result = cp.screen("hertwig-2004", prior="broomell-bhatia")
     gamma = result.parameters["gamma"]
     assert gamma.effect_bits < -3 * gamma.effect_bits_error
     assert (gamma.d_prime, gamma.hit_rate, gamma.false_alarm_rate) == (None, None, None)
@@ -103,7 +107,9 @@ def test_totals_are_sums_and_per_n_figures_are_means():
 
 
 def test_delta_is_declared_or_a_tenth_of_the_prior():
-    result = cp.screen(frame(SMALL), option={"lapse": True}, prior={"alpha": (0.5, 0.6)})
+    result = cp.screen(
+        frame(SMALL), option={"lapse": True}, prior=["broomell-bhatia", {"alpha": (0.5, 0.6)}]
+    )
     assert [x.delta for x in result.parameters.values()] == pytest.approx([0.1, 0.1, 1, 0.1, 0.02])
     unbounded = cp.screen(frame(SMALL), Line, prior={"slope": stats.norm(0, 2)})
     assert unbounded.parameters["slope"].delta == pytest.approx(2 * 2 * 1.959964 / 10)

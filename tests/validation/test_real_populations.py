@@ -1,0 +1,139 @@
+"""Designs, pruning and estimates, each for a study that was left out of the population."""
+
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import choicepower as cp
+from choicepower.data.choices import read_choices
+from choicepower.registry.discovery import installed
+from support import people, reliability
+from support.reliability import NOISES, STUDIES
+
+NAMES = ["alpha", "gamma", "lambda", "consistency"]
+each_study = pytest.mark.parametrize("study", STUDIES)
+
+
+def without(study, model="cpt"):
+    own = installed().models.create(model)
+    return own.pooling([name for name in own.studies if name != study]).priors
+
+
+@cache
+def designed(study, size=30):
+    return cp.design(size, outcomes=(-1000, 1000), prior=without(study), people=0).as_problems()
+
+
+@each_study
+def test_thirty_designed_problems_are_as_reliable_as_the_138(study, published, measured):
+    """Each figure has a simulation error of about 0.003, so their difference has one of 0.004."""
+    sets = published("glockner-pachur-2012"), designed(study), designed(study, 23)
+    (wanted, _), (found, unanimous), (shorter, _) = (
+        reliability.of_gambles(each.arrays, study, 12_000) for each in sets
+    )
+    measured("138", wanted), measured("23", shorter)
+    assert measured("30", found) > wanted - 0.004
+    assert measured("near-unanimous", unanimous) <= 0.15
+
+
+@each_study
+def test_the_length_of_an_adaptive_session(study, published, measured):
+    wanted, _ = reliability.of_gambles(published("glockner-pachur-2012").arrays, study, 12_000)
+    pool = cp.design(300, outcomes=(-1000, 1000), prior=without(study), people=0, effort=0.01)
+    arrays, rng = pool.as_problems().arrays, np.random.default_rng(0)
+    truths, draws = reliability.drawn(study, 400, rng), reliability.drawn(study, 20_000, rng)
+    noise = np.arange(len(truths)) % 2
+    tables = [[reliability.gamble_log_odds(x, arrays, y) for y in NOISES] for x in (truths, draws)]
+    errors = np.zeros((len(truths), 30, 3))
+    for person, kind in enumerate(noise):
+        session, logs = cp.Adaptive(pool, prior=without(study), points=4000), 0
+        for trial in range(30):
+            row = int(session.next_problem()["problem"]) - 1
+            sign = np.sign(tables[0][kind][person, row] - rng.logistic())
+            session.record("A" if sign > 0 else "B")
+            # The posterior variance, under the same population as for the fixed sets.
+            logs -= np.logaddexp(0, -sign * tables[1][kind][:, row])
+            weights = np.exp(logs - logs.max())
+            errors[person, trial] = np.cov(np.log(draws[:, :3]).T, aweights=weights).diagonal()
+    curve = (1 - errors.mean(axis=0) / np.square(STUDIES[study][1][:3])).mean(axis=1)
+    measured("30 trials", curve[-1])
+    assert curve[-1] > wanted
+    print(f"{np.argmax(curve >= wanted) + 1} trials")
+
+
+@pytest.mark.parametrize("study", ["chavez-2017", "vincent-2016"])
+def test_a_discounting_set_against_kirbys(study, measured):
+    own = installed().models.create("hyperbolic").populations[study].priors
+    rng, found = np.random.default_rng(0), {}
+    truths, draws = (
+        np.column_stack([rng.lognormal(np.log(x.median), x.deviation, count) for x in own.values()])
+        for count in (6000, 20_000)
+    )
+    asked = {"outcomes": (10, 85), "delay": "0:186", "prior": without(study, "hyperbolic")}
+    sets = {
+        size: cp.design(size, "hyperbolic", people=0, **asked).as_problems() for size in (27, 14)
+    }
+    for label, problems in {"Kirby": cp.datasets.load("kirby-1999"), **sets}.items():
+        predict = partial(reliability.delay_log_odds, arrays=problems.arrays)
+        each = [reliability.of_set(partial(predict, noise=x), truths, draws, rng) for x in NOISES]
+        found[label] = measured(label, np.mean([x[0] for x, _ in each]))
+    assert found[27] > found["Kirby"]
+
+
+@pytest.mark.parametrize("study", ["glockner-pachur-2012", "rieskamp-2008"])
+def test_a_pruned_third_of_real_answers(study, published, measured):
+    """Estimates from part of one half of the problems, against those from the other half."""
+    published(study)
+    data, rng, rows = read_choices(study, "gambles"), np.random.default_rng(0), []
+    table = data.table.cells.assign(problem=data.problem)
+    if "condition" in table:
+        table = table[table["condition"].astype(str) == "1"]
+
+    def estimates(problems):
+        part = table[table["problem"].isin(problems)]
+        found = cp.fit(part, prior=without(study), folds=0).to_frame().set_index("participant")
+        return np.log(found[NAMES[:3]])
+
+    for _ in range(20):
+        first, second = np.array_split(rng.permutation(table["problem"].unique()), 2)
+        half, keep = data.problems.take(first), len(first) // 3
+        kept = cp.prune(half, keep=keep, prior=without(study), people=0).kept
+        parts = first[:keep], [int(name) - 1 for name in kept], first
+        other = estimates(second)
+        rows.append([estimates(part).corrwith(other).mean() for part in parts])
+    random, pruned, whole = map(measured, ["random", "pruned", "whole"], np.mean(rows, axis=0))
+    assert measured("gap closed", (pruned - random) / (whole - random)) >= 0.5
+
+
+@each_study
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("unusual", [(1, 1), (0.5, 1.5)], ids=["students", "noisier"])
+@pytest.mark.parametrize("sort", ["designed", "random"])
+def test_default_intervals_cover(study, noise, unusual, sort, measured):
+    rng = np.random.default_rng(2027)
+    arrays = designed(study).arrays if sort == "designed" else people.random_problems(30, rng)
+    truths = reliability.drawn(study, 1000, rng, *unusual)
+    chose_a = rng.random((1000, 30)) < expit(reliability.gamble_log_odds(truths, arrays, noise))
+    found = cp.fit(people.as_table(arrays, chose_a), prior=without(study), folds=0).to_frame()
+    true = pd.DataFrame(truths, columns=NAMES)
+    true["epsilon"] = true["consistency"] / found["stake"] ** true["alpha"]
+    # Under relative noise, people have no one value of the fitted model's sensitivity.
+    for name in true.columns[: 5 if noise == "absolute" else 3]:
+        held = true[name].between(found[f"{name}_low"], found[f"{name}_high"])
+        assert measured(name, held.mean()) >= 0.85
+
+
+@each_study
+def test_recover_against_fit(study, measured):
+    rng, problems = np.random.default_rng(1), designed(study)
+    truths = reliability.drawn(study, 3000, rng)
+    chances = expit(reliability.gamble_log_odds(truths, problems.arrays))
+    table = people.as_table(problems.arrays, rng.random(chances.shape) < chances)
+    found = cp.fit(table, prior=without(study), folds=0).to_frame()[NAMES]
+    true = pd.DataFrame(truths, columns=NAMES)
+    promised = cp.recover(problems, truths=true, fit_prior=without(study)).parameters
+    for name, error in ((found - true).pow(2).mean() ** 0.5).items():
+        assert measured(name, promised[name].rmse / error) == pytest.approx(1, abs=0.1)
