@@ -70,7 +70,7 @@ OTHERS = [
     f"shuffle {GP} --out shuffled.csv",
     f"convert {GP} --out converted.csv",
     f"fit {GP}",
-    *(f"fit {GP} --folds 0 --estimator {name}" for name in ("bayes", "hierarchical", "brier")),
+    *(f"fit {GP} --folds 0 --estimator {name}" for name in ("mle", "hierarchical", "brier")),
     *(
         f"fit {GP} --pooled --folds 0 --estimator {x}"
         for x in ("genetic", "nelder-mead", "percent-correct")
@@ -94,8 +94,8 @@ TENFOLD = [
 LONG = [
     "screen random-mixed:size=20000,seed=11",
     "screen random-mixed:size=8000,seed=11",
-    "recover random-mixed:seed=11 --people 600000",
-    "recover random-mixed:seed=11 --people 200000",
+    "recover random-mixed:seed=11 --people 60000",
+    "recover random-mixed:seed=11 --people 20000",
 ]
 HUGE = [f"screen random-mixed:size={size},seed=11 --json" for size in (100_000, 1_000_000)]
 

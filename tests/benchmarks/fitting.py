@@ -15,12 +15,12 @@ import choicepower as cp
 from benchmarks.timing import shown, timed
 from choicepower_plugins.cpt import CPT
 from support import paper_method, person_by_person
-from support.fits import NAMES, STUDY_BOUNDS
+from support.fits import BOUNDED_STUDY, NAMES, STUDY_BOUNDS
 
 GP = "glockner-pachur-2012"
 STUDY = (
     f"recover {GP} --grid alpha=.1:.9:5 --grid gamma=.1:.9:5 --grid lambda=1:9:5 "
-    "--grid epsilon=.1:.9:5 --bounds alpha=.1:1 --bounds gamma=.1:1 --bounds epsilon=.1:1"
+    "--grid epsilon=.1:.9:5 --estimator mle --bounds broomell-bhatia"
 )
 
 
@@ -40,7 +40,12 @@ def the_papers_study(seconds):
 def accuracy(problems, people=1000):
     """Shares of fits whose deviance differs from the baseline's by more than 0.02."""
     settings = {"people": people, "prior": STUDY_BOUNDS, "seed": 21}
-    found = cp.recover(problems, **settings).to_frame("fit")[list(NAMES)].fillna(1).to_numpy()
+    found = (
+        cp.recover(problems, **settings, **BOUNDED_STUDY)
+        .to_frame("fit")[list(NAMES)]
+        .fillna(1)
+        .to_numpy()
+    )
     chose_a = (cp.simulate(problems, **settings).to_frame()["choice"] == "A").to_numpy()
     chose_a = chose_a.reshape(people, -1)
     _, theirs = person_by_person.fit(problems.arrays, chose_a, list(STUDY_BOUNDS.values()))
@@ -91,8 +96,12 @@ def against_cpm_toolbox(python, people=1000):
         )
         printed = subprocess.check_output([python, script, file, json.dumps(renamed)], text=True)
     peer = json.loads(printed.splitlines()[-1])
-    fitting, result = timed(cp.fit, choices, bounds=bounds, folds=0, jobs=1, **form)
-    recovering, _ = timed(cp.recover, problems, people=people, prior=bounds, jobs=1, **form)
+    fitting, result = timed(
+        cp.fit, choices, estimator="mle", bounds=bounds, folds=0, jobs=1, **form
+    )
+    recovering, _ = timed(
+        cp.recover, problems, people=people, prior=bounds, jobs=1, **form, **BOUNDED_STUDY
+    )
     model, theirs = CPT(**option), pd.DataFrame(peer["estimates"])
     prepared = model.prepare(cp.read_problems(problems).arrays)
     theta = {k: theirs[[x]].to_numpy() for k, x in names.items()}

@@ -9,7 +9,7 @@ import choicepower as cp
 from benchmarks.screening import GP, figures
 from benchmarks.timing import timed
 from support import paper_method, person_by_person
-from support.fits import STUDY_BOUNDS
+from support.fits import BOUNDED_STUDY, PAPER, STUDY_BOUNDS
 from support.functions import RANGES, plain_cpt, power_utilities
 
 RIVALS = [
@@ -20,7 +20,7 @@ RIVALS = [
 
 
 def screening(problems):
-    truth = figures(cp.screen(problems, resolution=3, seed=99))
+    truth = figures(cp.screen(problems, resolution=3, seed=99, **PAPER))
     slow, _ = timed(paper_method.screen, problems.arrays, 100_000, np.random.default_rng(0))
     runs = [timed(cp.screen, problems, plain_cpt, delta={"lambda": 1}) for _ in range(5)]
     fast, error = np.median([x for x, _ in runs]), max(abs(figures(runs[0][1]) / truth - 1))
@@ -34,9 +34,11 @@ def fitting(problems, people=1000):
     bounds = list(STUDY_BOUNDS.values())
     slow, (_, theirs) = timed(person_by_person.fit, problems.arrays, chose_a, bounds)
     print(f"baseline: {1000 * slow / people:.1f} ms a fit")
-    fast, _ = timed(cp.recover, problems, plain_cpt, people=62_500, prior=STUDY_BOUNDS)
+    fast, _ = timed(
+        cp.recover, problems, plain_cpt, people=62_500, prior=STUDY_BOUNDS, **BOUNDED_STUDY
+    )
     print(f"recover: {fast / 62.5:.2f} ms a fit, {slow / people * 62_500 / fast:.0f} times")
-    fast, fit = timed(cp.fit, choices, plain_cpt, bounds=STUDY_BOUNDS, folds=0)
+    fast, fit = timed(cp.fit, choices, plain_cpt, bounds=STUDY_BOUNDS, folds=0, estimator="mle")
     excess = fit.to_frame()["deviance"] - theirs
     print(
         f"fit: {1000 * fast / people:.2f} ms a fit, {slow / fast:.1f} times; "

@@ -5,6 +5,7 @@ import numpy as np
 import choicepower as cp
 from benchmarks.timing import timed
 from support import paper_method
+from support.fits import PAPER
 
 GP = "glockner-pachur-2012"
 
@@ -16,11 +17,11 @@ def figures(result):
 
 def against_the_papers_method(name, **options):
     problems = cp.datasets.load(name, **options)
-    truth = figures(cp.screen(problems, resolution=3, seed=99))
+    truth = figures(cp.screen(problems, resolution=3, seed=99, **PAPER))
     slow, found = timed(paper_method.screen, problems.arrays, 100_000, np.random.default_rng(0))
     print(f"{name}\n  paper's method: {slow:.1f} s, worst error {max(abs(found / truth - 1)):.2%}")
     for jobs in (None, 1):
-        runs = [timed(cp.screen, problems, jobs=jobs) for _ in range(7)]
+        runs = [timed(cp.screen, problems, jobs=jobs, **PAPER) for _ in range(7)]
         fast = np.median([seconds for seconds, _ in runs])
         error = max(abs(figures(runs[0][1]) / truth - 1))
         print(

@@ -10,7 +10,7 @@ import numpy as np
 
 import choicepower as cp
 from benchmarks.timing import timed
-from support.fits import answering
+from support.fits import PAPER, answering
 
 GP = "glockner-pachur-2012"
 TRIALS = 30
@@ -21,7 +21,7 @@ def session_times(pool, criterion, seed):
     rng = np.random.default_rng(seed)
     person = dict(zip(("alpha", "gamma", "epsilon"), rng.random(3), strict=True))
     answer = answering(person | {"lambda": rng.uniform(1, 10)}, rng)
-    making, session = timed(cp.Adaptive, pool, criterion=criterion, seed=seed)
+    making, session = timed(cp.Adaptive, pool, criterion=criterion, seed=seed, **PAPER)
     choosing, problem = timed(session.next_problem)
     steps = []
     for _ in range(TRIALS):

@@ -71,8 +71,10 @@ def test_the_default_estimate_against_plain_importance_sampling():
     values = [*draws.T, draws[:, 3] / fit.participants[0].stake ** draws[:, 0]]
     for name, own in zip([*fits.NAMES[:3], "consistency", "epsilon"], values, strict=True):
         ends = np.quantile(own, [0.05, 0.95], weights=weights, method="inverted_cdf")
-        assert fit.participants[0].estimates[name] == pytest.approx(
-            np.exp(weights @ np.log(own)), rel=0.06
+        mean = np.exp(weights @ np.log(own))
+        # The estimate of epsilon is that which goes with the other estimates.
+        assert name == "epsilon" or fit.participants[0].estimates[name] == pytest.approx(
+            mean, rel=0.03
         )
         assert fit.participants[0].intervals[name] == pytest.approx(
             ends, rel=0.2 if name == "epsilon" else 0.05

@@ -30,7 +30,11 @@ def test_fits_with_lapses(study, published, measured):
     else:
         published(study)
         table = installed().decision_sets.create(study).choices()
-    found = cp.fit(table, option={"lapse": True}, folds=0).to_frame().set_index("participant")
+    found = (
+        cp.fit(table, option={"lapse": True}, folds=0, estimator="mle")
+        .to_frame()
+        .set_index("participant")
+    )
     designs = {}
     for name, own in table.groupby(table["participant"].astype(str)):
         order = own.filter(regex="^[ab]_").astype(float).reset_index(drop=True)
@@ -76,7 +80,9 @@ def least_on_a_grid(own, betas, discount):
 def test_discounting_over_seven_orders_of_magnitude(model, betas, every, shared, measured):
     file = shared("ericson2015/Ericson_et_al_2015.csv")
     columns = "a_amount=X1,a_delay=T1,b_amount=X2,b_delay=T2,choice=LaterOptionChosen"
-    found = cp.fit(cp.Data(file, map=columns, codes="0=A,1=B"), model, folds=0).to_frame()
+    found = cp.fit(
+        cp.Data(file, map=columns, codes="0=A,1=B"), model, folds=0, estimator="mle"
+    ).to_frame()
     discount = (lambda x: 1 / (1 + x)) if model == "hyperbolic" else (lambda x: np.exp(-x))
     answered = list(pd.read_csv(file).dropna().groupby("Subject"))[::every]
     least = pd.Series({str(k): least_on_a_grid(own, betas, discount) for k, own in answered})

@@ -104,7 +104,9 @@ def test_a_pruned_third_of_real_answers(study, published, measured):
         parts = first[:keep], [int(name) - 1 for name in kept], first
         other = estimates(second)
         rows.append([estimates(part).corrwith(other).mean() for part in parts])
-    random, pruned, whole = map(measured, ["random", "pruned", "whole"], np.mean(rows, axis=0))
+    random, pruned, whole = map(
+        measured, ["random", "pruned", "whole"], np.mean(rows, axis=0), strict=True
+    )
     assert measured("gap closed", (pruned - random) / (whole - random)) >= 0.5
 
 
@@ -137,3 +139,20 @@ def test_recover_against_fit(study, measured):
     promised = cp.recover(problems, truths=true, fit_prior=without(study)).parameters
     for name, error in ((found - true).pow(2).mean() ** 0.5).items():
         assert measured(name, promised[name].rmse / error) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("size", [20, 60])
+def test_the_number_of_problems_that_a_screen_advises(size, measured):
+    """It is a least number, so that many must not be far beyond the mark."""
+    arrays, rng = people.random_problems(size, np.random.default_rng(0)), np.random.default_rng(1)
+    table = people.as_table(arrays, np.ones((1, size), bool)).drop(
+        columns=["participant", "choice"]
+    )
+    advice = cp.screen(table, prior="rieskamp-2008").parameters["gamma"].advice
+    rows = np.arange(int(advice.split()[-3].replace(",", ""))) % size
+    longer = {name: x[rows] for name, x in arrays.items()}
+    truths, draws = (reliability.drawn("rieskamp-2008", count, rng) for count in (3000, 20_000))
+    found, _ = reliability.of_set(
+        partial(reliability.gamble_log_odds, arrays=longer), truths, draws, rng
+    )
+    assert 0.65 < measured("reliability", found[1]) < 0.77

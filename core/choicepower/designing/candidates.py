@@ -22,7 +22,7 @@ MOST_BATCHES = 40
 RECURRENCE = 3
 """In a new set, no amount or delay is in more than one problem in so many."""
 SIMILAR_RATIO = 1.06
-"""Amounts within about this factor count as one, or a search would evade that rule by 99 and 100."""
+"""Amounts within about this factor count as one, or 99 and 100 would evade that rule."""
 LEAST_SHARE = 1 / 15
 """Of a new set, for each sort of problem that can occur and has no quota. Two gain and two
 loss problems among 30 cost about 0.005 of reliability against one of each."""
@@ -30,8 +30,8 @@ loss problems among 30 cost about 0.005 of reliability against one of each."""
 
 @dataclass(frozen=True)
 class SetConstraints:
-    """Categories without a quota share the rest of `size`. `least` holds the fewest problems of each
-    category in a new set; a set from the user's own pool has no such rules of variety."""
+    """Categories without a quota share the rest of `size`. `least` holds the fewest problems of
+    each category in a new set; one from the user's own pool has no such rules of variety."""
 
     kind: ProblemKind
     space: ProblemSpace

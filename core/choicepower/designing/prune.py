@@ -37,7 +37,7 @@ LENGTHS_TRIED = 100
 
 @dataclass(frozen=True)
 class Targets:
-    """Each parameter's least d' and reliability, and greatest error, as a screen would give them."""
+    """Each parameter's least d' and reliability, and greatest error, as a screen gives them."""
 
     evidence: PriorEvidence
     d_prime: Mapping[str, float]

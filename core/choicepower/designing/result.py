@@ -105,8 +105,9 @@ class Selection(SetResult):
         method = [f"Criterion: {self.criterion}" + (f"; weights {weights}." if weights else ".")]
         if counts := [f"{x[0].fits:,}" for x in self._recoveries().values()]:
             method.append(
-                f"The root mean squared error (RMSE) is that of {' and '.join(dict.fromkeys(counts))} "
-                "simulated people, analysed as fit does by default. ± is the simulation's error."
+                f"The root mean squared error (RMSE) is that of "
+                f"{' and '.join(dict.fromkeys(counts))} simulated people, analysed as fit does by "
+                "default. ± is the simulation's error."
             )
         models = list(self.distinction.settings.values()) if self.distinction else self.settings
         listed = self._listing()

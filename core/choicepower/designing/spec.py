@@ -1,7 +1,7 @@
 """What pruning and designing share: the criterion, and the check of the result by simulation."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -163,7 +163,7 @@ class DesignSpec:
             "notes": tuple(on_units(setup, advice)),
             "reliability": immutabledict(self.reliabilities(selected, workers)),
             "_listing": partial(listing, setup, selected),
-            "settings": RecordedSettings.of(setup),
+            "settings": RecordedSettings.of(replace(setup, reading=()).having_read(selected)),
             "_selected": selected,
         }
 

@@ -206,7 +206,7 @@ def _notes(job: FitJob, data: Choices, columns: Sequence[str]) -> Iterator[str]:
         yield (
             f"The fit leaves out {counted(len(unscored), 'catch trial')}. Nobody is excluded for "
             "failing one."
-            + f" In {unscored.sum():,} no option is better in every respect, so they are not scored."
+            + f" In {unscored.sum():,} no option is better in every respect, so those go unscored."
             * bool(unscored.any())
         )
 

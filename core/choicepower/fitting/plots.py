@@ -47,7 +47,7 @@ def plot_fit(
         if name in logarithmic and (rows[name] > 0).all():
             logarithmic_axes(axes, "y")
     marks = [Line2D([], [], color=colour, marker="o", markersize=4) for colour in COLOURS[:2]]
-    labels = [f"estimate and {100 * level:g}% interval", "weak, flat or at a bound"]
+    labels = [f"estimate and {100 * level:g}% interval", "flagged, as the printed result explains"]
     panels.legend(marks, labels, loc="outside lower left", ncols=2)
     return panels.finished(title)
 

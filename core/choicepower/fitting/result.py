@@ -32,8 +32,8 @@ MEANINGS = {
     "at bound": "at a bound (!)",
     "flat": "on a flat top, where other values fit just as well (~)",
     "weak": "weakly identified (?)",
-    "unreliable": "too few answers for this estimator's intervals to hold their level, unlike those "
-    "of bayes (*)",
+    "unreliable": "too few answers for this estimator's intervals to hold their level, unlike "
+    "those of bayes (*)",
 }
 
 

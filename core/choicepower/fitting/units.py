@@ -38,9 +38,9 @@ class FittedUnit:
     """An unseen or confounded parameter is None throughout.
 
     `flags` holds, per parameter, any of: unseen, confounded, at bound, flat, weak, unreliable.
-    `warnings` holds any of: not converged, one option only, perfectly consistent, no answers, failed a catch trial.
-    `deviance`, `aic` and `bic` are those of the maximum likelihood. Numeric answers have an `rmse`
-    in place of an `accuracy`. `stake` is the typical stake of the problems that were answered.
+    `warnings` holds any of: not converged, one option only, perfectly consistent, no answers,
+    failed a catch trial. `deviance`, `aic` and `bic` are those of the maximum likelihood. Numeric
+    answers have an `rmse` in place of an `accuracy`. `stake` is that of the problems answered.
     """
 
     participant: str

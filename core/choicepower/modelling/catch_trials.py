@@ -1,4 +1,4 @@
-"""Catch trials: problems with a plainly better option, which check attention and measure nothing."""
+"""Catch trials: problems with a plainly better option, which only check attention."""
 
 from dataclasses import replace
 
@@ -21,8 +21,8 @@ def marked(cells: ArrayLike, source: str) -> Flags:
     written = pd.Series(np.asarray(cells, object)).fillna("").astype(str).str.strip().str.lower()
     if (unknown := ~written.isin(MARKS)).any():
         raise InputError(
-            f"{source} has {written[unknown].iloc[0]!r} in row {unknown.argmax() + 1} of the column "
-            f"{CATCH}. Write 1 for a catch trial and 0 for any other, or rename the column."
+            f"{source} has {written[unknown].iloc[0]!r} in row {unknown.argmax() + 1} of the "
+            f"column {CATCH}. Write 1 for a catch trial and 0 for any other, or rename the column."
         )
     if (flags := written.map(MARKS).to_numpy(bool)).all():
         raise InputError(f"Every row of {source} is a catch trial, so nothing is left to measure.")

@@ -118,6 +118,10 @@ class Setup:
     def holding(self, values: Mapping[str, float]) -> Setup:
         """With these parameters fixed under both priors."""
         numbers = {name: checked_number(f"The value of {name}", x) for name, x in values.items()}
+        # A row of truths or estimates has both forms of a parameter, and its own one counts.
+        for each in self.form.parameters:
+            if each.per_stake and each.name in numbers:
+                numbers.pop(each.per_stake.parameter.name, None)
         self._require_own_form(numbers)
         held = Population({}).updated(numbers, self.model.parameters).priors
         return replace(

@@ -171,4 +171,4 @@ def on_counterparts(parameters: Sequence[Parameter], stake: str) -> Iterator[str
             "and does not depend on the unit of the outcomes."
         )
     if paired:
-        yield f"The stake, which is the median of the problems' largest absolute amounts, is {stake}."
+        yield f"The stake (the median of the problems' largest absolute amounts) is {stake}."

@@ -96,7 +96,7 @@ def power(settings: PowerSettings) -> Power:
     return Power(
         **set_fields(experiment),
         difference=immutabledict({name: shift}),
-        between_people=float(first.vectors[name].std()),
+        between_people=float(a.std()),
         logarithmic=logarithmic,
         target=target,
         significance=significance,
@@ -141,7 +141,7 @@ def _checked_difference(setup: Setup, difference: Mapping[str, float]) -> tuple[
         low, high = (low, high) if prior.widened() is None else prior.usual_range
     if low + shift < least or high + shift > most:
         raise InputError(
-            f"Shifted by {shift:g}, the prior of {name} leaves its domain [{round(least, 12):g}, {most:g}]. "
-            "Shift it the other way, or narrow the prior."
+            f"Shifted by {shift:g}, the prior of {name} leaves its domain "
+            f"[{round(least, 12):g}, {most:g}]. Shift it the other way, or narrow the prior."
         )
     return name, shift

@@ -53,7 +53,7 @@ class Power(SetResult):
         problems: How many problems it has.
         scale: The factor by which its outcomes were multiplied.
         difference: The parameter, and how much the groups differ in it.
-        between_people: The standard deviation of that parameter within a group.
+        between_people: The standard deviation within a group, on the scale of the test.
         logarithmic: Whether the test is on the logarithms of the estimates.
         target: The power for which the size of the groups was found.
         significance: The significance level of the test.
@@ -148,9 +148,10 @@ class Power(SetResult):
         return Group(
             text.heading(self.set, self.problems, self.scale),
             Text(
-                f"Two groups' medians differ by {shift:g} in {name}, whose standard deviation within a "
-                f"group is {self.between_people:.3g}. That comes from the prior, and matters as "
-                "much as the problems do.\n"
+                f"Two groups' medians differ by {shift:g} in {name}. Within a group, the standard "
+                f"deviation of {'its logarithm' if self.logarithmic else name} is "
+                f"{self.between_people:.3g}. That comes from the prior, and matters as much as the "
+                "problems do.\n"
             ),
             text.table([*header, *(f"power with {k}" for k in self.lengths[0].power)], rows),
             text.bullets(self.notes),

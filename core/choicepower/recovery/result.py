@@ -53,7 +53,8 @@ class Recovery(SetResult):
         repeats: How many of them share each set of true values.
         source: Where the true values come from.
         parameters: For each parameter its `reliability`, root mean squared error (`rmse`), `bias`,
-            `correlation` with the truth, the `coverage` of its intervals, and the share of estimates `at_bound`.
+            `correlation` with the truth, the `coverage` of its intervals, and the share of
+            estimates `at_bound`.
         error_correlations: The correlation of the errors of each pair of parameters.
         converged: The share of fits that converged.
         method: The estimator, its bounds and any prior, and the level of the intervals.

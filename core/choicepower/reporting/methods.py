@@ -53,8 +53,8 @@ def methods_paragraph(
         + ".",
         "A parameter's reliability, the share of its variance between people that the posterior "
         f"mean recovers, was found by {screening.spread_method}.",
-        f"Following Koo and Li (2016), it counts as recovered well from {well.reliability:g}, if it "
-        "is not confounded.",
+        f"Following Koo and Li (2016), it counts as recovered well from {well.reliability:g}, if "
+        "it is not confounded.",
         f"By this rule, the set recovers {judged}.",
         f"We then simulated {recovery.fits:,} data sets from the priors, and fitted each with the "
         f"estimator {recovery.method.estimator}, as in the planned analysis.",

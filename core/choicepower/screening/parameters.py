@@ -90,13 +90,13 @@ def verdict_of(
     reason = f"reliability {reliability:.2f}"
     if not reached:
         return "not at all", reason
-    return reached[0], f"{reason}, so estimates correlate {reliability**0.5:.2f} with the truth"
+    return reached[0], f"{reason}, so estimates can correlate {reliability**0.5:.2f} with the truth"
 
 
 def advice_on(
     parameter: Parameter, verdict: Verdict, reliability: float | None, problems: int | None
 ) -> str | None:
-    """What to do about a weak parameter. `problems` is their number, if more like them would help."""
+    """What to do about a weak parameter. `problems` is their number, if more of them would help."""
     if verdict in ("very well", "well", "fixed") or parameter.nuisance:
         return None
     remedies = [f"add {parameter.revealed_by}"] * bool(parameter.revealed_by)

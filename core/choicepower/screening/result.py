@@ -256,9 +256,9 @@ def on_the_set(result: Screening) -> Iterator[str]:
         if not any(group.issuperset(each.parameters) for group in groups):
             first, second = each.parameters
             yield (
-                f"{first} and {second} trade off: where one is overestimated, the other tends to be "
-                f"{'under' if each.correlation < 0 else 'over'}estimated (their errors correlate "
-                f"{each.correlation:.2f})."
+                f"{first} and {second} trade off: where one is overestimated, the other tends to "
+                f"be {'under' if each.correlation < 0 else 'over'}estimated (their errors "
+                f"correlate {each.correlation:.2f})."
             )
     if not (groups or result.trade_offs):
         yield "No parameters are confounded, and none trade off strongly."

@@ -159,6 +159,11 @@ def _notes(
     posterior: PosteriorSummary,
 ) -> Iterator[str]:
     setup, problems = experiment.setup, experiment.problems
+    if setup.true.widened() != setup.true:
+        yield (
+            "Reliability is that of estimates that know the population. Those of fit also allow "
+            "for unusual people, and so fall a little short of it; recover shows by how much."
+        )
     yield from on_priors(setup, unit_advice(problems.largest_outcome))
     if setup.sampling.sampler and setup.sampling.cohort == 1 and len(problems) <= FEW_PROBLEMS:
         yield (

@@ -14,7 +14,7 @@ from choicepower_plugins.wording import amount
 from choicepower_schemas.problems import DELAYS
 
 A_YEAR_IN_DAYS = cp.Span(0, 365, 1)
-ROUND_DELAYS = np.array([*range(13), 14, 21, 26, 30, 45, 52, 60, 90, 120, 150, 180, 270, 365])
+ROUND_DELAYS = np.array([*range(13), 14, 21, 30, 45, 60, 90, 120, 150, 180, 270, 365])
 """Of days, weeks or months. Longer delays are rounded to two digits."""
 AMOUNT = "amount|amt|value|val|reward|money"
 DELAY = re.compile(r"(\w+_)?delay(_\w+)?|days|weeks|months")
@@ -33,13 +33,13 @@ class DelaySpace(cp.ColumnSpace):
         return [problems["amount"], problems["delay"]]
 
     def catch_trials(self, count: int, rng: np.random.Generator) -> cp.Arrays:
-        """A far higher amount, no later than the others."""
+        """A far higher amount at the same, shortest delay."""
         arrays, (low, high) = self.random(count, rng), self._grid("amount").in_steps
         shape = arrays["amount"].shape
         better = np.eye(shape[1])[rng.integers(shape[1], size=count)]
         low = max(low, 0) if high > 4 else low
         amounts = low + (high - low) * (rng.uniform(0.1, 0.4, shape) + 0.6 * better)
-        delays = arrays["delay"].min(axis=1, keepdims=True).repeat(shape[1], axis=1)
+        delays = self._on_grid("delay", np.zeros(shape))
         return {"amount": self._on_grid("amount", amounts), "delay": delays}
 
     def _on_grid(self, array: str, steps: cp.Floats) -> cp.Floats:

@@ -63,8 +63,8 @@ class Discounting(valuing.Valuing):
     @property
     def notes(self) -> tuple[str, ...]:
         return (
-            f"Delays are read as {self.delay_unit}, and k is per {self.delay_unit[:-1]}. The option "
-            "delay_unit takes days, weeks, months or years.",
+            f"Delays are read as {self.delay_unit}, and k is per {self.delay_unit[:-1]}. The "
+            "option delay_unit takes days, weeks, months or years.",
         )
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:

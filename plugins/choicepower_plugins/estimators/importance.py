@@ -18,9 +18,9 @@ a prediction, the more draws are affordable."""
 TRIAL_DRAWS, ROUNDS = 512, 8
 """In each round, a unit's proposal moves to the weighted mean and covariance of its own draws."""
 FOR_MOMENTS = 24
-"""The effective sample size from which a proposal is fitted. The weights are flattened to reach it."""
+"""The effective sample size from which a proposal is fitted. Weights are flattened to reach it."""
 SCALES = (1.1, 1.1, 1.1, 2.0)
-"""The proposal mixes normals with these multiples of that deviation, so that its tails are heavy."""
+"""The proposal mixes normals with these multiples of that deviation, for heavy tails."""
 
 
 class Effort(NamedTuple):
@@ -31,8 +31,8 @@ class Effort(NamedTuple):
 
 
 REPORTED, AVERAGED = Effort(4096, 800), Effort(TRIAL_DRAWS, 100)
-"""For estimates that will be reported, the error in a mean is at most a thirtieth of the posterior's
-deviation. For those that are only averaged over, a tenth adds half a percent to their error."""
+"""For estimates that will be reported, the error in a mean is at most about a thirtieth of the
+posterior's deviation. Where they are only averaged over, a tenth adds 0.5% to their error."""
 
 
 class Draws(NamedTuple):

@@ -23,6 +23,8 @@ D = cp.Parameter("d", (0, 20), (0, memory.LARGEST_D), meaning="memory decay", lo
 SIGMA = cp.Parameter(
     "sigma", (0.01, 10), (1e-6, np.inf), meaning="activation noise", logarithmic=True
 )
+COST_OF_SENSITIVITY = 8
+"""Each prediction then interpolates between four tables, and every value needs its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,8 @@ class IBL(ValuesOptions):
     def __post_init__(self) -> None:
         if self.noise == "relative" and self.sensitivity is None:
             object.__setattr__(self, "sensitivity", True)
+        if self.sensitivity:
+            object.__setattr__(self, "relative_cost", COST_OF_SENSITIVITY)
 
     @property
     def declared(self) -> tuple[cp.Parameter, ...]:

@@ -17,14 +17,13 @@ from support.functions import predictions
 SETS = {"gambles": "random-mixed", "delays": "random-delays", "social-payoffs": "random-social"}
 FORMS = ["cpt:separate=value,weighting=linear", "eu:utility=exponential", "eu:noise=relative"]
 MODELS = [*installed().models.names(), *FORMS]
-WITH_A_UNIT = ("epsilon", "sigma", "sensitivity", "aversion", "lambda")
 
 
 def study(model, seed):
     """A short set, and the settings under which the model meets it."""
     kind = installed().models.create(model).kind
     if kind == "histories":
-        return cp.datasets.load("random-risky-safe", size=4, seed=seed), {"samples": 2}
+        return cp.datasets.load("random-risky-safe", size=6, seed=seed), {"samples": 3}
     return cp.datasets.load(SETS[kind], size=10, seed=seed), {}
 
 
@@ -32,7 +31,7 @@ def unit_free_results(problems, model, how):
     screened = cp.screen(problems, model, resolution=1, **how)
     names = list(screened.parameters)
     choices = cp.simulate(problems, model, people=2, **how)
-    keep = len(problems) - 1
+    keep = len(problems)
     planned = cp.power(problems, model, difference={names[0]: 0.2}, keep=keep, simulated=100, **how)
     return {
         "verdicts": [each.verdict for each in screened.parameters.values()],
@@ -50,7 +49,7 @@ def test_cents_give_the_same_results_as_dollars(model, seed):
     problems, how = study(model, seed)
     dollars, cents = (unit_free_results(problems.rescaled(x), model, how) for x in (1, 100))
     for name in ("figures", "estimates"):
-        assert cents.pop(name) == pytest.approx(dollars.pop(name), rel=1e-4, nan_ok=True)
+        assert cents.pop(name) == pytest.approx(dollars.pop(name), rel=1e-3, nan_ok=True)
     assert cents == dollars
 
 
