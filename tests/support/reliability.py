@@ -36,14 +36,20 @@ def delay_log_odds(people, arrays, noise="absolute"):
     return people[:, 1:] * (values[..., 0] - values[..., 1]) / divisor
 
 
+def posterior_means(chose_a, draws, at_draws):
+    """Of each logarithm, where `at_draws` holds the log-odds at `draws` from the prior."""
+    logs, normalisers, means = np.log(draws), log_expit(-at_draws).sum(axis=1), []
+    for rows in np.array_split(chose_a, max(len(chose_a) // 250, 1)):
+        table = rows @ at_draws.T + normalisers
+        weights = np.exp(np.maximum(table - table.max(axis=1, keepdims=True), -60))
+        means.append(weights @ logs / weights.sum(axis=1, keepdims=True))
+    return np.vstack(means)
+
+
 def of_answers(chose_a, truths, draws, at_draws):
     """The share of each logarithm's variance that the posterior mean recovers."""
-    logs, errors = np.log(draws), []
-    for rows in np.array_split(np.arange(len(truths)), max(len(truths) // 250, 1)):
-        table = chose_a[rows] @ at_draws.T + log_expit(-at_draws).sum(axis=1)
-        weights = np.exp(np.maximum(table - table.max(axis=1, keepdims=True), -60))
-        errors.append(weights @ logs / weights.sum(axis=1, keepdims=True) - np.log(truths[rows]))
-    return 1 - np.square(np.vstack(errors)).mean(axis=0) / np.log(truths).var(axis=0)
+    errors = posterior_means(chose_a, draws, at_draws) - np.log(truths)
+    return 1 - np.square(errors).mean(axis=0) / np.log(truths).var(axis=0)
 
 
 def of_set(predict, truths, draws, rng):

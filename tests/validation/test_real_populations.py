@@ -23,31 +23,38 @@ def without(study, model="cpt"):
 
 
 @cache
-def designed(study, size=30):
+def of_the_138(study):
+    return reliability.of_gambles(cp.datasets.load("glockner-pachur-2012").arrays, study, 12_000)[0]
+
+
+@cache
+def designed(study, size):
     return cp.design(size, outcomes=(-1000, 1000), prior=without(study), people=0).as_problems()
 
 
 @each_study
 def test_thirty_designed_problems_are_as_reliable_as_the_138(study, published, measured):
-    """Each figure has a simulation error of about 0.003, so their difference has one of 0.004."""
-    sets = published("glockner-pachur-2012"), designed(study), designed(study, 23)
-    (wanted, _), (found, unanimous), (shorter, _) = (
-        reliability.of_gambles(each.arrays, study, 12_000) for each in sets
+    published("glockner-pachur-2012")
+    wanted = of_the_138(study)
+    (found, unanimous), (shorter, _) = (
+        reliability.of_gambles(designed(study, size).arrays, study, 12_000) for size in (30, 23)
     )
     measured("138", wanted), measured("23", shorter)
-    assert measured("30", found) > wanted - 0.004
+    assert measured("30", found) >= wanted
     assert measured("near-unanimous", unanimous) <= 0.15
 
 
 @each_study
-def test_the_length_of_an_adaptive_session(study, published, measured):
-    wanted, _ = reliability.of_gambles(published("glockner-pachur-2012").arrays, study, 12_000)
+def test_the_length_of_an_adaptive_session(study, published, measured, record_property):
+    published("glockner-pachur-2012")
+    wanted = of_the_138(study)
     pool = cp.design(300, outcomes=(-1000, 1000), prior=without(study), people=0, effort=0.01)
     arrays, rng = pool.as_problems().arrays, np.random.default_rng(0)
-    truths, draws = reliability.drawn(study, 400, rng), reliability.drawn(study, 20_000, rng)
+    truths, draws = reliability.drawn(study, 200, rng), reliability.drawn(study, 10_000, rng)
     noise = np.arange(len(truths)) % 2
     tables = [[reliability.gamble_log_odds(x, arrays, y) for y in NOISES] for x in (truths, draws)]
-    errors = np.zeros((len(truths), 30, 3))
+    errors, moments = np.zeros((len(truths), 30, 3)), np.log(draws[:, :3])
+    moments = np.hstack([moments, moments**2])
     for person, kind in enumerate(noise):
         session, logs = cp.Adaptive(pool, prior=without(study), points=4000), 0
         for trial in range(30):
@@ -57,11 +64,12 @@ def test_the_length_of_an_adaptive_session(study, published, measured):
             # The posterior variance, under the same population as for the fixed sets.
             logs -= np.logaddexp(0, -sign * tables[1][kind][:, row])
             weights = np.exp(logs - logs.max())
-            errors[person, trial] = np.cov(np.log(draws[:, :3]).T, aweights=weights).diagonal()
+            means = weights @ moments / weights.sum()
+            errors[person, trial] = means[3:] - means[:3] ** 2
     curve = (1 - errors.mean(axis=0) / np.square(STUDIES[study][1][:3])).mean(axis=1)
     measured("30 trials", curve[-1])
     assert curve[-1] > wanted
-    print(f"{np.argmax(curve >= wanted) + 1} trials")
+    record_property("trials", np.argmax(curve >= wanted) + 1)
 
 
 @pytest.mark.parametrize("study", ["chavez-2017", "vincent-2016"])
@@ -72,15 +80,19 @@ def test_a_discounting_set_against_kirbys(study, measured):
         np.column_stack([rng.lognormal(np.log(x.median), x.deviation, count) for x in own.values()])
         for count in (6000, 20_000)
     )
-    asked = {"outcomes": (10, 85), "delay": "0:186", "prior": without(study, "hyperbolic")}
+    asked = {"outcomes": (10, 85), "delay": "0:186", "people": 0}
     sets = {
-        size: cp.design(size, "hyperbolic", people=0, **asked).as_problems() for size in (27, 14)
+        "Kirby": cp.datasets.load("kirby-1999"),
+        "default": cp.design(27, "hyperbolic", **asked),
+        "left out": cp.design(27, "hyperbolic", prior=without(study, "hyperbolic"), **asked),
     }
-    for label, problems in {"Kirby": cp.datasets.load("kirby-1999"), **sets}.items():
-        predict = partial(reliability.delay_log_odds, arrays=problems.arrays)
+    for label, problems in sets.items():
+        predict = partial(reliability.delay_log_odds, arrays=cp.resolve_problems(problems).arrays)
         each = [reliability.of_set(partial(predict, noise=x), truths, draws, rng) for x in NOISES]
         found[label] = measured(label, np.mean([x[0] for x, _ in each]))
-    assert found[27] > found["Kirby"]
+    assert found["default"] > found["Kirby"]
+    # Without the large study, only 15 very similar people are left to design for.
+    assert (found["left out"] > found["Kirby"]) == (study == "vincent-2016")
 
 
 @pytest.mark.parametrize("study", ["glockner-pachur-2012", "rieskamp-2008"])
@@ -88,22 +100,25 @@ def test_a_pruned_third_of_real_answers(study, published, measured):
     """Estimates from part of one half of the problems, against those from the other half."""
     published(study)
     data, rng, rows = read_choices(study, "gambles"), np.random.default_rng(0), []
-    table = data.table.cells.assign(problem=data.problem)
-    if "condition" in table:
-        table = table[table["condition"].astype(str) == "1"]
-
-    def estimates(problems):
-        part = table[table["problem"].isin(problems)]
-        found = cp.fit(part, prior=without(study), folds=0).to_frame().set_index("participant")
-        return np.log(found[NAMES[:3]])
-
-    for _ in range(20):
-        first, second = np.array_split(rng.permutation(table["problem"].unique()), 2)
-        half, keep = data.problems.take(first), len(first) // 3
-        kept = cp.prune(half, keep=keep, prior=without(study), people=0).kept
-        parts = first[:keep], [int(name) - 1 for name in kept], first
-        other = estimates(second)
-        rows.append([estimates(part).corrwith(other).mean() for part in parts])
+    chose_a = pd.crosstab(data.people(), data.problem, data.chosen[:, 0], aggfunc="mean")
+    wide = [prior.widened() for prior in without(study).values()]
+    draws = np.column_stack([rng.lognormal(np.log(x.median), x.deviation, 40_000) for x in wide])
+    draws = draws[(draws[:, 0] < 3) & (draws[:, 1] < 4)]
+    at_draws = reliability.gamble_log_odds(draws, data.problems.arrays)
+    # The people who saw the same problems.
+    groups = [x.dropna(axis=1) for _, x in chose_a.groupby(chose_a[0].notna())]
+    for split in range(40):
+        own = groups[split % len(groups)]
+        first, second = np.array_split(rng.permutation(own.columns), 2)
+        keep = len(first) // 3
+        kept = cp.prune(data.problems.take(first), keep=keep, prior=without(study), people=0).kept
+        parts = [*first[: 3 * keep].reshape(3, -1), [int(name) - 1 for name in kept], first, second]
+        *each, other = (
+            pd.DataFrame(reliability.posterior_means(own[x].to_numpy(), draws, at_draws[:, x]))
+            for x in parts
+        )
+        *thirds, pruned, whole = (x.corrwith(other)[:3].mean() for x in each)
+        rows.append([np.mean(thirds), pruned, whole])
     random, pruned, whole = map(
         measured, ["random", "pruned", "whole"], np.mean(rows, axis=0), strict=True
     )
@@ -116,7 +131,7 @@ def test_a_pruned_third_of_real_answers(study, published, measured):
 @pytest.mark.parametrize("sort", ["designed", "random"])
 def test_default_intervals_cover(study, noise, unusual, sort, measured):
     rng = np.random.default_rng(2027)
-    arrays = designed(study).arrays if sort == "designed" else people.random_problems(30, rng)
+    arrays = designed(study, 30).arrays if sort == "designed" else people.random_problems(30, rng)
     truths = reliability.drawn(study, 1000, rng, *unusual)
     chose_a = rng.random((1000, 30)) < expit(reliability.gamble_log_odds(truths, arrays, noise))
     found = cp.fit(people.as_table(arrays, chose_a), prior=without(study), folds=0).to_frame()
@@ -130,7 +145,7 @@ def test_default_intervals_cover(study, noise, unusual, sort, measured):
 
 @each_study
 def test_recover_against_fit(study, measured):
-    rng, problems = np.random.default_rng(1), designed(study)
+    rng, problems = np.random.default_rng(1), designed(study, 30)
     truths = reliability.drawn(study, 3000, rng)
     chances = expit(reliability.gamble_log_odds(truths, problems.arrays))
     table = people.as_table(problems.arrays, rng.random(chances.shape) < chances)

@@ -26,10 +26,9 @@ class Selecting(Weights):
     """Criterion.
 
     Args:
-        criterion: What makes a set good: a-optimal (the default, which is the highest mean
-            reliability), spread, error, information, d-optimal, interaction, mpd, upd, effect,
-            models (the default with a rival), or a plugin's. In Python it may also be a
-            `Criterion`.
+        criterion: What makes a set good: reliability (the default), spread, error, information,
+            d-optimal, a-optimal, interaction, mpd, upd, effect, models (the default with a rival),
+            or a plugin's. In Python it may also be a `Criterion`.
         require: The ids of problems that must be in the set.
         balance: Another model, or other priors, that the set should suit as well. In Python it is
             a model, a mapping with any of `model`, `option`, `prior` and `fix`, or a list of these.

@@ -23,9 +23,9 @@ RECURRENCE = 3
 """In a new set, no amount or delay is in more than one problem in so many."""
 SIMILAR_RATIO = 1.06
 """Amounts within about this factor count as one, or 99 and 100 would evade that rule."""
-LEAST_SHARE = 1 / 15
-"""Of a new set, for each sort of problem that can occur and has no quota. Two gain and two
-loss problems among 30 cost about 0.005 of reliability against one of each."""
+LEAST_SHARE = 1 / 30
+"""Of a new set, for each sort of problem that can occur and has no quota. Among 30, each further
+pair of a gain and a loss problem costs about 0.006 of reliability."""
 
 
 @dataclass(frozen=True)

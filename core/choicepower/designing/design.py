@@ -27,7 +27,7 @@ from choicepower.registry.options import configure, options_of
 from choicepower.settings.declaration import takes
 
 MAX_SIZE = 2000
-LARGEST_MAJORITY, SHARE_DRAWS = 0.8, 128
+LARGEST_MAJORITY, SHARE_DRAWS = 0.85, 128
 """Of so many people, at most this share may choose alike. It leaves room for another population to
 agree more, without the problem becoming near-unanimous."""
 CATCH_SURPLUS = 50

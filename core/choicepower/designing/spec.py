@@ -39,7 +39,7 @@ from choicepower.registry.options import options_of, written_name
 from choicepower.settings import Deltas
 from choicepower.settings.declaration import Settings
 
-DEFAULT_CRITERION, RIVALS_CRITERION = "a-optimal", "models"
+DEFAULT_CRITERION, RIVALS_CRITERION = "reliability", "models"
 DRAWS, FEWEST_DRAWS = 1024, 256
 """From the prior, over which a criterion is averaged. Time and memory grow with them."""
 PREDICTIONS = 4_000_000

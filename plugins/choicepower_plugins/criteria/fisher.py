@@ -37,6 +37,20 @@ class AOptimal(FisherCriterion):
         return np.asarray(evidence.weights @ variances**self.power)
 
 
+class Reliability(AOptimal):
+    """The mean reliability, on half of the Fisher information. In full, that information favours
+    problems on which nearly everyone agrees; the half gives fewer, and sets just as reliable."""
+
+    name = "reliability"
+    measures = "mean reliability, by a cautious approximation,"
+
+    def precision(self, evidence: cp.Evidence) -> cp.Precision:
+        return cp.Precision(2 * evidence.precision.prior)
+
+    def reading(self, loss: float) -> float:
+        return 1 - 2 * loss
+
+
 class Spread(AOptimal):
     """The expected posterior deviation of each parameter, as a share of its prior's."""
 

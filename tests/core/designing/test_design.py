@@ -45,7 +45,7 @@ def test_thirty_problems_are_reliable_and_fit_to_be_run():
     found, unanimous = reliability.of_gambles(arrays, "rieskamp-2008", people=1000)
     assert found > 0.69 and unanimous <= 0.15
     amounts = Counter(x for own in np.abs(arrays["outcomes"]) for x in np.unique(own) if x)
-    assert max(amounts.values()) <= 10 and min(result.categories.values()) >= 2
+    assert max(amounts.values()) <= 10 and min(result.categories.values()) >= 1
     assert (arrays["probabilities"] * 20).round(9).tolist() == (
         arrays["probabilities"] * 20
     ).round().tolist()
