@@ -87,7 +87,9 @@ def test_a_discounting_set_against_kirbys(study, measured):
         "left out": cp.design(27, "hyperbolic", prior=without(study, "hyperbolic"), **asked),
     }
     for label, problems in sets.items():
-        predict = partial(reliability.delay_log_odds, arrays=cp.resolve_problems(problems).arrays)
+        predict = partial(
+            reliability.delay_log_odds, arrays=cp.resolve_problems(problems, "delays").arrays
+        )
         each = [reliability.of_set(partial(predict, noise=x), truths, draws, rng) for x in NOISES]
         found[label] = measured(label, np.mean([x[0] for x, _ in each]))
     assert found["default"] > found["Kirby"]
@@ -164,7 +166,7 @@ def test_the_number_of_problems_that_a_screen_advises(size, measured):
         columns=["participant", "choice"]
     )
     advice = cp.screen(table, prior="rieskamp-2008").parameters["gamma"].advice
-    rows = np.arange(int(advice.split()[-3].replace(",", ""))) % size
+    rows = np.arange(int(advice.split()[-1].strip(".").replace(",", ""))) % size
     longer = {name: x[rows] for name, x in arrays.items()}
     truths, draws = (reliability.drawn("rieskamp-2008", count, rng) for count in (3000, 20_000))
     found, _ = reliability.of_set(

@@ -28,7 +28,7 @@ from choicepower.data.validation import (
 from choicepower.errors import InputError, unknown_name
 from choicepower.interfaces.problems import KindSource, ProblemKind, Problems
 from choicepower.limits import checked_number
-from choicepower.modelling.catch_trials import CATCH, marked
+from choicepower.modelling.catch_trials import catch_column, marked
 from choicepower.modelling.setup import Setup
 from choicepower.registry.discovery import installed
 from choicepower.responses.base import Response
@@ -137,9 +137,9 @@ def column_names(by: str | Sequence[str] | None) -> list[str]:
 
 def read_for(setup: Setup, source: ChoiceSource, unsampled: float) -> Choices:
     data = read_choices(source, setup.kind, unsampled, numeric=not setup.model.response.is_choice)
-    if data.log or CATCH not in data.table.cells:
+    if data.log or not (column := catch_column(data.table.cells.columns)):
         return data
-    flags = marked(data.table.cells[CATCH], data.table.source)
+    flags = marked(data.table.cells[column], data.table.source)
     return replace(data.take(~flags), catch=data.take(flags)) if flags.any() else data
 
 

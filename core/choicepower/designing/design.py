@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 from immutabledict import immutabledict
 
-from choicepower.arrays import Indices, distinct_rows
+from choicepower.arrays import Indices
 from choicepower.data.problems import resolve_problems
 from choicepower.designing import DesignSettings, UsualConstraints
 from choicepower.designing.candidates import SetConstraints, checked_quotas
+from choicepower.designing.catch_trials import new_catch_trials, with_catch_trials
 from choicepower.designing.compound import CompoundCriterion
 from choicepower.designing.listing import predicted_answers
 from choicepower.designing.result import Design
@@ -19,7 +20,7 @@ from choicepower.designing.spec import DesignSpec, fresh_ranking, required_rows,
 from choicepower.errors import InputError
 from choicepower.interfaces.problems import Problems
 from choicepower.limits import checked_integer, checked_number
-from choicepower.modelling.catch_trials import CATCH, without_catch_trials
+from choicepower.modelling.catch_trials import without_catch_trials
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import workers_for
 from choicepower.randomness import stream
@@ -30,8 +31,6 @@ MAX_SIZE = 2000
 LARGEST_MAJORITY, SHARE_DRAWS = 0.85, 128
 """Of so many people, at most this share may choose alike. It leaves room for another population to
 agree more, without the problem becoming near-unanimous."""
-CATCH_SURPLUS = 50
-"""So many times the catch trials are made, since some will fail a constraint."""
 COST_OF_SAMPLES = 10
 """Roughly how much longer a candidate takes to score when it is averaged over samples."""
 START_POOL, START_DRAWS = 3000, 512
@@ -75,7 +74,7 @@ def design(settings: DesignSettings) -> Design:
     if catch := checked_integer("catch", settings.catch, 0, MAX_SIZE):
         if pool is not None:
             raise InputError("catch makes new problems. With a pool, add your own and mark them.")
-        _catch_trials(rules, catch, 0)  # So that a refusal comes before the search.
+        new_catch_trials(rules, catch, 0)  # So that a refusal comes before the search.
     if settings.require and pool is None:
         raise InputError("require names problems of a pool, and there is none.")
     with workers_for(settings) as workers:
@@ -95,7 +94,7 @@ def design(settings: DesignSettings) -> Design:
         curve = fresh_ranking(compound, selected).curve(np.arange(size), size)
         after = spec.recoveries(selected, workers)
         distinction = spec.distinction(selected, workers)
-        shared = spec.result(_with_catch_trials(selected, rules, catch, spec.setup.seed), workers)
+        shared = spec.result(with_catch_trials(selected, rules, catch, spec.setup.seed), workers)
     counts = np.bincount(space.categorise(selected.arrays), minlength=len(space.categories))
     condition = getattr(settings.filter, "__name__", settings.filter)
     constraints = {**options_of(space), "quota": quotas or None, "filter": condition}
@@ -110,33 +109,6 @@ def design(settings: DesignSettings) -> Design:
         distinction=distinction,
         _curve=immutabledict(curve),
     )
-
-
-def _catch_trials(rules: SetConstraints, count: int, seed: int) -> Problems:
-    made = rules.joined(
-        rules.space.catch_trials(CATCH_SURPLUS * count, stream(seed, "catch trials"))
-    )
-    checks = [x for name, x in rules.checks(made).items() if "dominated" not in name]
-    good = np.all([*checks, rules.kind.dominant_option(made.arrays) >= 0], axis=0)
-    rows = np.intersect1d(np.flatnonzero(good), distinct_rows(made.arrays.values())[0])
-    if len(rows) < count:
-        raise InputError(
-            f"The constraints allow only {len(rows)} catch trials. Relax one, or ask for fewer."
-        )
-    return made.take(rows[:count])
-
-
-def _with_catch_trials(
-    problems: Problems, rules: SetConstraints, count: int, seed: int
-) -> Problems:
-    if not count:
-        return problems
-    whole = rules.joined(problems.arrays, _catch_trials(rules, count, seed).arrays)
-    ids, marks = (
-        tuple(str(k + 1) for k in range(len(whole))),
-        np.arange(len(whole)) >= len(problems),
-    )
-    return replace(whole, ids=ids, extras={CATCH: marks.astype(int)})
 
 
 def _stated(constraints: Mapping[str, object]) -> dict[str, object]:

@@ -111,17 +111,13 @@ class DesignSpec:
 
     def reliabilities(self, problems: Problems, workers: Workers) -> dict[str, Mapping[str, float]]:
         """As a screen gives them, under the main model and its variants."""
-        found: dict[str, Mapping[str, float]] = {}
-        for setup in [self.setup, *self.variants]:
-            own, other = (
-                options_of(setup.form),
-                self.setup.form.variants if setup is self.setup else [self.setup.form],
-            )
-            changed = [
-                f"{k}={x}" for k, x in own.items() if any(options_of(y)[k] != x for y in other)
-            ]
+        setups, found = [self.setup, *self.variants], dict[str, Mapping[str, float]]()
+        options = [options_of(setup.form) for setup in setups]
+        differing = [k for k, x in options[0].items() if any(other[k] != x for other in options)]
+        for setup, own in zip(setups, options, strict=True):
             summary = summarise_posterior(Experiment.of(setup, problems), workers)
-            found[", ".join(changed) or setup.model.name] = immutabledict(
+            label = ", ".join(f"{name}={own[name]}" for name in differing) or setup.model.name
+            found[label] = immutabledict(
                 {k: 0.0 if k in summary.flat else x.reliability for k, x in summary.spreads.items()}
             )
         return found
@@ -131,10 +127,8 @@ class DesignSpec:
         people = usual_people(problems, self.setup) if self.people is None else self.people
         found = []
         for setup in self.setups if people else []:
-            truths, analysis = (
-                make_truths(setup, TrueValues(), people, MAX_FITS),
-                Analysis.of(setup, Bounded()),
-            )
+            truths = make_truths(setup, TrueValues(), people, MAX_FITS)
+            analysis = Analysis.of(setup, Bounded())
             found.append(recover_people(Experiment.of(setup, problems), truths, workers, analysis))
         return found
 

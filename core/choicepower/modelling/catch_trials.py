@@ -1,5 +1,6 @@
 """Catch trials: problems with a plainly better option, which only check attention."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -29,10 +30,13 @@ def marked(cells: ArrayLike, source: str) -> Flags:
     return flags
 
 
+def catch_column(names: Iterable[str]) -> str | None:
+    return next((name for name in names if name.strip().lower() == CATCH), None)
+
+
 def catch_trials_in(problems: Problems) -> Flags:
-    for name, cells in problems.extras.items():
-        if name.strip().lower() == CATCH:
-            return marked(cells, problems.name)
+    if name := catch_column(problems.extras):
+        return marked(problems.extras[name], problems.name)
     return np.zeros(len(problems), bool)
 
 

@@ -64,7 +64,7 @@ class PerStakeModel(Model):
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         # At a power of 2, people whose problems differ still fall into few batches.
         reach = 2.0 ** math.ceil(math.log2(largest_outcome / self.stake or 1) - 1e-9)
-        given, own = self.original.bounds(largest_outcome), self.original.bounds(reach)
+        given, own = self.original.bounds(largest_outcome), dict(self.original.bounds(reach))
         found = {k: given[k] for k in self._in_units & given.keys()}
         # A counterpart has its own bounds if the model names it, and else those of its parameter.
         return (

@@ -110,5 +110,5 @@ def advice_on(
     factor = GOOD.reliability * (1 - reliability) / (reliability * (1 - GOOD.reliability))
     return (
         f"To measure {parameter.name} well, {', or '.join(remedies)}. With problems like these it "
-        f"would take about {float(f'{math.ceil(problems * factor):.2g}'):,.0f} or more."
+        f"would take at least {float(f'{math.ceil(problems * factor):.2g}'):,.0f}."
     )

@@ -45,7 +45,7 @@ class PairTables:
 
     def log_odds(self, logits: Sequence[cp.Floats], sensitivity: cp.Floats) -> cp.Floats:
         """Of the first option. Logits are (*batch, problems), and `sensitivity` (*batch, 1)."""
-        knot = round(math.log(max(sensitivity.max(), LEAST_SENSITIVITY)) / SENSITIVITY_STEP)
+        knot = round(math.log(sensitivity.max(initial=LEAST_SENSITIVITY)) / SENSITIVITY_STEP)
         if np.allclose(sensitivity, math.exp(knot * SENSITIVITY_STEP), 1e-12, 0):
             return self._interpolated(knot, *self._located(logits))
         shape = np.broadcast_shapes(sensitivity.shape, logits[0].shape)

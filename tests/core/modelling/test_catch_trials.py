@@ -25,6 +25,7 @@ def test_a_fit_scores_them_whichever_side_is_better(designed):
         (trials["a_x1"] > trials["b_x1"]) == (trials["participant"] == 1),
     )
     trials["choice"] = better.map({True: "A", False: "B"})
+    trials = trials.rename(columns={"catch": "Catch"})
     fit, plain = (cp.fit(x, "eu", folds=0) for x in (trials, trials[~is_catch]))
     assert fit.to_frame()[["catch_trials", "catch_failed"]].values.tolist() == [[2, 0], [2, 2]]
     assert [x.estimates for x in fit.participants] == [x.estimates for x in plain.participants]
