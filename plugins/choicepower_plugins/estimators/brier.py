@@ -51,7 +51,7 @@ class BrierScore(cp.Score):
 class Brier(cp.Estimator):
     name = "brier"
     batch = 4096
-    errors_a_parameter = 5
+    errors_a_parameter = 12
     score = BrierScore()
 
     def estimate(
