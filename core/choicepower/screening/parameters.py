@@ -90,7 +90,7 @@ def verdict_of(
     reason = f"reliability {reliability:.2f}"
     if not reached:
         return "not at all", reason
-    return reached[0], f"{reason}, so estimates can correlate {reliability**0.5:.2f} with the truth"
+    return reached[0], f"{reason}, correlation with the truth {reliability**0.5:.2f}"
 
 
 def advice_on(

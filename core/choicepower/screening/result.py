@@ -242,7 +242,7 @@ def _answer(result: Screening) -> Iterator[tuple[str, str]]:
         verdict = {"not at all": "not recovered", "fixed": "not judged"}.get(each.verdict)
         line = f"{verdict or f'recovered {each.verdict}'}: {each.reason}"
         if each.nuisance and each.verdict != "fixed":
-            line = f"a nuisance parameter, {line.partition(', so')[0]}"
+            line = f"a nuisance parameter, {line.partition(', correlation')[0]}"
         yield name, line
 
 

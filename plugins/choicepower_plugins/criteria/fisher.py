@@ -42,13 +42,13 @@ class Reliability(AOptimal):
     problems on which nearly everyone agrees; the half gives fewer, and sets just as reliable."""
 
     name = "reliability"
-    measures = "mean reliability, by a cautious approximation,"
+    measures = "mean share of variance left, on half of the Fisher information,"
 
     def precision(self, evidence: cp.Evidence) -> cp.Precision:
         return cp.Precision(2 * evidence.precision.prior)
 
     def reading(self, loss: float) -> float:
-        return 1 - 2 * loss
+        return 2 * loss
 
 
 class Spread(AOptimal):

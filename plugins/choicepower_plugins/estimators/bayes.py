@@ -94,7 +94,7 @@ def _modes(likelihood: cp.Likelihood, draws: cp.Floats, scores: cp.Floats) -> cp
         return likelihood.prior_log_density(uniform).reshape(logits.shape[:2])
 
     def log_posterior(logits: cp.Floats) -> cp.Floats:
-        return _log_likelihoods(likelihood, units, expit(logits), True) + log_prior(logits)
+        return _log_likelihoods(likelihood, units, expit(logits)) + log_prior(logits)
 
     if not np.isfinite(scores := scores + log_prior(draws)).all():
         return None

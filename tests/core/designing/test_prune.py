@@ -79,6 +79,7 @@ def test_greedy_plus_exchange_is_near_the_exhaustive_optimum(seed, monkeypatch):
     best = min(
         compound.loss(compound.totals(features, rows)) for rows in combinations(range(11), 4)
     )
+    best = compound.components[0].criterion.reading(best)
     assert best - 1e-6 <= result.score <= 1.005 * best
 
 
