@@ -14,6 +14,8 @@ from choicepower.arrays import Floats, Indices
 
 SPARE_CELLS = 8_000
 """Empty cells that cost less than one more call to the model would."""
+SMALL_BATCH, SPARE_IN_A_SMALL_BATCH = 128, 500
+"""An estimator that takes few units at once tries many points for each, so empty cells are dear."""
 MOST_CELLS = 1_000_000
 """Units times problems in one block, which bounds the memory of a task."""
 MOST_BLOCKS_A_TASK = 8
@@ -83,10 +85,11 @@ def _similar(seen: Sequence[Indices], batch: int | None) -> Iterator[list[int]]:
     members: list[int] = []
     union: set[int] = set()
     answers = 0
+    spare = SPARE_IN_A_SMALL_BATCH if batch and batch <= SMALL_BATCH else SPARE_CELLS
     for unit in sorted(range(len(seen)), key=lambda unit: seen[unit].astype(">u4").tobytes()):
         own = set(seen[unit].tolist())
         width, count = len(union) + len(own - union), len(members) + 1
-        wasteful = count * width > 2 * (answers + len(own)) + SPARE_CELLS
+        wasteful = count * width > 2 * (answers + len(own)) + spare
         if members and (wasteful or count > largest_block(width, batch)):
             yield members
             members, union, answers = [], set(), 0
