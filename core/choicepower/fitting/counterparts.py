@@ -67,16 +67,16 @@ def _converted(
         factor = counterpart.factor(stake, setup.fixed)
         errors = factor * found.standard_errors[:, own]
         intervals = factor[:, None] * found.intervals[:, own]
-    unseen = found.unseen[:, own]
+    unseen, hidden = found.unseen[:, own], found.hidden[:, places].any(axis=1)
     return {
         "values": values,
         "standard_errors": np.minimum(errors, 1 / TINY),
         "intervals": intervals,
         "modes": None if found.modes is None else converted(found.modes),
         "unseen": unseen,
-        "confounded": found.hidden[:, places].any(axis=1) & ~unseen,
-        "at_bound": found.at_bound[:, own] & ~found.hidden[:, places].any(axis=1),
-        "flat": found.flat[:, places].any(axis=1) & ~found.hidden[:, places].any(axis=1),
+        "confounded": hidden & ~unseen,
+        "at_bound": found.at_bound[:, own] & ~hidden,
+        "flat": found.flat[:, places].any(axis=1) & ~hidden,
     }
 
 
