@@ -12,11 +12,13 @@ from hypothesis import settings
 
 import choicepower as cp
 from choicepower.cli.app import main
+from choicepower.numerics.hierarchical import sampling
 from choicepower.parallel import local
 from choicepower.registry.discovery import installed
 
 matplotlib.use("agg")
 local.FIRST_SECONDS = float("inf")  # Parallel tests leave no core for a helper, but for their own.
+sampling.SLOW_SECONDS = float("inf")
 gc.set_threshold(20_000)  # As the command line does.
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -77,3 +79,11 @@ def cases(tmp_path, monkeypatch):
     """Works in a folder with the small files that were once misread."""
     shutil.copytree(Path(__file__).parent / "data" / "cases", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def quick_chains(monkeypatch):
+    """Chains of 100 steps, converged or not, for tests of what is done with the draws."""
+    sample = cp.sample_hierarchy
+    monkeypatch.setattr(sampling, "MOST_STEPS", 100)
+    monkeypatch.setattr(cp, "sample_hierarchy", lambda own, _, rng: sample(own, 100, rng))

@@ -38,6 +38,7 @@ from .errors import DataUnavailableError as DataUnavailableError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .fitting.fit import fit as fit
+from .fitting.posterior.predictive import PredictiveCheck as PredictiveCheck
 from .fitting.result import Fit as Fit
 from .interfaces.box import Box as Box
 from .interfaces.criterion import Criterion as Criterion
@@ -52,7 +53,9 @@ from .interfaces.estimator import Estimator as Estimator
 from .interfaces.estimator import Likelihood as Likelihood
 from .interfaces.estimator import Local as Local
 from .interfaces.estimator import inverse_information as inverse_information
+from .interfaces.hierarchy import HierarchicalDraws as HierarchicalDraws
 from .interfaces.model import Comparisons as Comparisons
+from .interfaces.model import Curve as Curve
 from .interfaces.model import Model as Model
 from .interfaces.model import NamedPrior as NamedPrior
 from .interfaces.model import Nested as Nested
@@ -72,10 +75,11 @@ from .interfaces.sampler import Experiences as Experiences
 from .interfaces.sampler import Sampler as Sampler
 from .interfaces.samples import Samples as Samples
 from .interfaces.space import ProblemSpace as ProblemSpace
-from .model_comparison.compare_models import ModelComparison as ModelComparison
 from .model_comparison.compare_models import compare_models as compare_models
 from .model_comparison.distinction import Distinction as Distinction
 from .model_comparison.distinguish import distinguish as distinguish
+from .model_comparison.ranking import ModelComparison as ModelComparison
+from .numerics.hierarchical.sampling import sample_hierarchy as sample_hierarchy
 from .numerics.smc import SequentialMonteCarlo as SequentialMonteCarlo
 from .output.plots import plot_style as plot_style
 from .output.record import versions as versions
@@ -100,6 +104,8 @@ from .recovery.result import Recovery as Recovery
 from .recovery.simulate import Simulation as Simulation
 from .recovery.simulate import simulate as simulate
 from .registry.discovery import hookimpl as hookimpl
+from .reporting.fit_report import FitReport as FitReport
+from .reporting.fit_report import fit_report as fit_report
 from .reporting.report import Report as Report
 from .reporting.report import report as report
 from .reproducing.reproduce import Reproduced as Reproduced

@@ -1,7 +1,7 @@
 """What models share that give each option a value: a logit choice, or a stated equivalent."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -15,6 +15,8 @@ POSITIVE = (0, np.inf)
 LARGEST_EXPONENT = 3
 """The default upper bound on an exponent of utility. It allows convex utility; a higher one would
 also widen the range in which the sensitivity is searched."""
+
+CURVE_POINTS = 201
 
 EPSILON = cp.Parameter(
     "epsilon",
@@ -78,6 +80,16 @@ class Noisy(WithPopulations):
             counterpart = cp.PerStake(counterpart.parameter, power=0)
         return replace(parameter, per_stake=counterpart, depends_on_unit=self.noise == "absolute")
 
+    def choice_rule(self, sensitivity: str, exponent: str | None = None, link: str = "") -> str:
+        """The equation that turns the options' values V into a choice."""
+        rule = link or "was proportional to exp(z), with"
+        size = f"s^{exponent}" if exponent else "s"
+        relative = f" / {size}, where s is the problem's largest absolute amount"
+        return (
+            f"The probability of choosing an option {rule} z = {sensitivity} V"
+            f"{relative * (self.noise == 'relative')}."
+        )
+
     def noise_unit(self, largest_outcome: float) -> float:
         """The size of the amounts that the sensitivity multiplies."""
         return (self.noise == "absolute" and largest_outcome) or 1
@@ -111,6 +123,15 @@ class Answering(Noisy, cp.AnyOptions):
             "consistency": (1e-3 / max(reach, 1), 1e6 if self.exponent else 1e7),
             "sigma": (1e-4 * unit, 10 * unit),
         }
+
+    def answer_rule(self, link: str = "") -> str:
+        if self.answer == "choice":
+            return self.choice_rule("epsilon", self.exponent, link)
+        size = " times the problem's largest absolute amount" * (self.noise == "relative")
+        return (
+            "The stated amount was normal about the sure, immediate amount of the same value V, "
+            f"with the standard deviation sigma{size}."
+        )
 
     @property
     def returns(self) -> cp.Returns:
@@ -146,6 +167,9 @@ class Valuing(Answering, cp.Formula):
     def equivalents(self, problem: cp.Arrays, theta: cp.Arrays) -> cp.Floats:
         return self.values(problem, theta)
 
+    def subjective_values(self, problems: cp.Arrays, parameters: cp.Arrays) -> cp.Floats:
+        return self.by_option(self.values, problems, parameters)
+
     def formula(self, problem: cp.Arrays, parameters: cp.Arrays) -> Any:
         size = problem["stake"] if self.noise == "relative" else 1
         if self.answer == "equivalent":
@@ -158,6 +182,29 @@ class Valuing(Answering, cp.Formula):
         *others, last = self.values(problem, parameters)
         differences = [sensitivity * (value - last) for value in others]
         return differences[0] if len(differences) == 1 else [*differences, 0]
+
+
+def value_curve(
+    outcomes: cp.Floats, value: Callable[[cp.Floats], cp.Floats], parameters: Sequence[str]
+) -> cp.Curve:
+    """Relative to the value of the largest amount, since people's scales differ by orders."""
+    low, high = float(outcomes.min(initial=0)), float(outcomes.max(initial=0))
+    # The steep part near 0 gets more points.
+    shares = np.linspace(0, 1, CURVE_POINTS // 2) ** 2
+    amounts, top = np.unique([low * shares, high * shares]), high or low or 1
+    values = value(amounts) / np.abs(value(np.array([top])))
+    return cp.Curve(
+        "amount",
+        f"value, relative to that of {top:g}",
+        amounts,
+        values,
+        parameters,
+        amounts / abs(top),
+    )
+
+
+def power_curve(outcomes: cp.Floats, parameters: cp.Arrays, exponent: str) -> cp.Curve:
+    return value_curve(outcomes, lambda x: signed_power(x, parameters[exponent]), [exponent])
 
 
 def own_stakes(*amounts: cp.Floats) -> cp.Floats:

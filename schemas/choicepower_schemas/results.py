@@ -44,6 +44,21 @@ FIT = pa.DataFrameSchema(
     },
     checks=pa.Check(lambda table: ~(table["deviance"] < 0) | table["accuracy"].isna()),
 )
+EFFECTS = pa.DataFrameSchema(
+    {
+        **{name: pa.Column(str) for name in ("parameter", "term", "scale")},
+        **{name: finite_number(nullable=True) for name in ("estimate", "low", "high")},
+        "probability_positive": finite_number(_SHARE, nullable=True),
+    },
+    checks=pa.Check(lambda table: ~(table["low"] > table["high"])),
+)
+PREDICTIVE_CHECK = pa.DataFrameSchema(
+    {
+        **{name: pa.Column(str) for name in ("by", "label")},
+        **{name: finite_number() for name in ("observed", "predicted", "low", "high")},
+        "chance_below": finite_number(_SHARE),
+    }
+)
 RECOVERY = pa.DataFrameSchema(
     {
         "parameter": pa.Column(str),
@@ -77,5 +92,8 @@ MODEL_PAIRS = pa.DataFrameSchema(
 )
 
 MODEL_COMPARISON = pa.DataFrameSchema(
-    {"model": pa.Column(str), **{name: finite_number() for name in ("deviance", "aic", "bic")}}
+    {
+        "model": pa.Column(str),
+        **{name: finite_number() for name in ("elpd", "deviance", "aic", "bic")},
+    }
 )

@@ -10,7 +10,15 @@ from benchmarks import cases
 from benchmarks.timing import measured, shown
 
 PAIRS = 5
-AGAINST_BASELINES = ("screening", "fitting", "own_models", "experience", "selecting", "reading")
+AGAINST_BASELINES = (
+    "screening",
+    "fitting",
+    "hierarchical",
+    "own_models",
+    "experience",
+    "selecting",
+    "reading",
+)
 """Each runs in a process of its own, since a child's peak memory starts from its parent's."""
 
 

@@ -115,7 +115,7 @@ def test_posterior_intervals_cover_truths_from_the_prior():
     assert missed.parameters["lambda"].coverage < 0.5
 
 
-def test_hierarchical_estimates_beat_separate_ones_in_a_short_experiment():
+def test_hierarchical_estimates_beat_separate_ones_in_a_short_experiment(quick_chains):
     prior = {
         "alpha": "beta(14, 6)",
         "gamma": "beta(12, 8)",

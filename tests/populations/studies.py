@@ -28,11 +28,42 @@ def glockner_2016():
     return pd.DataFrame({"participant": table["subj"], **columns, "choice": choice})
 
 
+def glockner_pachur(by=("subject", "repetition")):
+    """By default each session is a person, since the subject numbers do not link the two."""
+    table = pd.read_csv(folder("glockner_pachur2012") / "Glockner_MetaRead.csv")
+    branches = dict(zip(["a_{}1", "a_{}2", "b_{}1", "b_{}2"], "1234", strict=True))
+    columns = {
+        name.format(ours): table[theirs + k]
+        for name, k in branches.items()
+        for ours, theirs in ("xo", "pp")
+    }
+    choice = table["decision"].map({1: "A", 2: "B"})
+    return pd.DataFrame(
+        {"participant": table.groupby(list(by)).ngroup(), **columns, "choice": choice}
+    )
+
+
+def narps_2019():
+    """With each person's group, and without missed trials."""
+    table = pd.concat(
+        pd.read_csv(x, sep="\t").assign(participant=x.name[:7], run=int(x.name.split("-")[-1][:2]))
+        for x in sorted(folder("narps2019/events").iterdir())
+    ).query("participant_response != 'NoResp'")
+    groups = pd.read_csv(folder("narps2019") / "participants.tsv", sep="\t", index_col=0)["group"]
+    return table[["participant", "run"]].assign(
+        **{"a_x1": table["gain"], "a_p1": 0.5, "a_x2": -table["loss"], "a_p2": 0.5},
+        **{"b_x1": 0, "b_p1": 1, "group": table["participant"].map(groups)},
+        choice=table["participant_response"].str.contains("accept").map({True: "A", False: "B"}),
+    )
+
+
 def chavez_2017():
-    wide = pd.read_csv(folder("chavez2017") / "chavez_data.csv").filter(like="DT")
+    table = pd.read_csv(folder("chavez2017") / "chavez_data.csv")
+    wide = table.filter(like="DT")
     items = cp.datasets.load("kirby-1999").to_frame()
     return pd.concat([items] * len(wide)).assign(
         participant=wide.index.repeat(len(items)),
+        school=table["School"].to_numpy().repeat(len(items)),
         choice=pd.Series(wide.to_numpy().ravel()).map({0: "A", 1: "B"}).to_numpy(),
     )
 

@@ -2,6 +2,21 @@
 
 import pytest
 
+from choicepower.numerics.hierarchical import sampling
+
+
+@pytest.fixture
+def short_chains(monkeypatch):
+    """Four chains of 250 steps, unchecked, so that thousands of fits take an hour. The ends of an
+    effect's interval are then less precise, which can only take a rate further from its level."""
+
+    def sample(likelihood, steps, rng):
+        run = sampling._Run(sampling.ScoreLikelihood.of(likelihood), rng)
+        run.advance(250)
+        return run.draws
+
+    monkeypatch.setattr("choicepower.sample_hierarchy", sample)
+
 
 @pytest.fixture
 def measured(record_property):

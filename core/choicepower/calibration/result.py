@@ -15,7 +15,7 @@ from choicepower.calibration.groups import MOST_COMPARED, CalibratedGroup, Diffe
 from choicepower.calibration.plots import draw_choices, draw_surface
 from choicepower.errors import InputError, require_among, unknown_name
 from choicepower.fitting.method import Method
-from choicepower.fitting.result import MARKS, MEANINGS, written_range
+from choicepower.fitting.tables import MARKS, MEANINGS
 from choicepower.interfaces.box import Box
 from choicepower.output import text
 from choicepower.output.plots import AxesSource, Figure, Panels, plot_style
@@ -203,7 +203,7 @@ def _estimate(group_fit: GroupFit, name: str) -> str:
     value, ends, flags = group_fit.estimates[name], group_fit.intervals[name], group_fit.flags[name]
     if value is None:
         return f"{name} {flags[0]}"
-    interval = written_range(ends) if ends else "fixed"
+    interval = text.span(ends) if ends else "fixed"
     return f"{name} = {value:.3g}{''.join(MARKS[flag] for flag in flags)} ({interval})"
 
 
@@ -235,7 +235,7 @@ def _difference(each: Difference) -> list[str]:
     return [
         f"{each.second} - {each.first}",
         each.parameter,
-        f"{each.estimate:.3g} ({written_range(each.interval)})",
+        f"{each.estimate:.3g} ({text.span(each.interval)})",
         verdict + "; a bound cuts the interval" * each.limited,
     ]
 

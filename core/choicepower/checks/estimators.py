@@ -26,6 +26,7 @@ from choicepower.fitting.space import parameter_space
 from choicepower.interfaces.estimator import Estimates, Estimator
 from choicepower.modelling.setup import make_setup
 from choicepower.own_models.functions import model
+from choicepower.parallel.workers import quiet_workers
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import written_name
 from choicepower.settings.declaration import Settings, takes
@@ -68,7 +69,7 @@ class Case:
             parameter_space(setup, problems.largest_outcome, {}),
             problems,
             [Block(np.arange(PEOPLE), np.arange(PROBLEMS), totals, counts)],
-            lambda _, steps: iter(range(steps)),
+            quiet_workers(),
             thorough=False,
         )
         return estimator.estimate(likelihood, DEFAULT_LEVEL, rng)

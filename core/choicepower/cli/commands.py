@@ -16,6 +16,7 @@ from choicepower.cli.output import (
     deliver,
     display,
     make_folder,
+    save_files,
     show,
     shown_after,
     without_a_screen,
@@ -31,7 +32,13 @@ from choicepower.designing import (
 from choicepower.fitting import FitSettings
 from choicepower.model_comparison import CompareModelsSettings, DistinguishSettings
 from choicepower.output import text
-from choicepower.output.files import PAGE_SUFFIXES, PLOT_SUFFIXES, TABLE_SUFFIXES, checked_path
+from choicepower.output.files import (
+    DRAW_SUFFIXES,
+    PAGE_SUFFIXES,
+    PLOT_SUFFIXES,
+    TABLE_SUFFIXES,
+    checked_path,
+)
 from choicepower.planning import PowerSettings
 from choicepower.recovery import RecoverSettings, SimulateSettings
 from choicepower.reporting import ReportSettings
@@ -53,6 +60,7 @@ ASSETS = [
             "problems",
         )
     ),
+    *(f"sample-size-{k}.tex" for k in range(1, 33)),
     *(x + suffix for x in ("screening", "recovery", "pruning") for suffix in PLOT_SUFFIXES),
 ]
 
@@ -197,10 +205,58 @@ def fit(
     plot_convergence: Annotated[Path | None, _figure("a genetic search's progress")] = None,
     out: Annotated[Path | None, _table("the estimates")] = None,
     save_prior: Annotated[Path | None, _table("draws from the population, for --prior,")] = None,
+    save_effects: Annotated[Path | None, _table("the effects")] = None,
+    plot_effects: Annotated[Path | None, _figure("the effects")] = None,
+    save_checks: Annotated[Path | None, _table("the posterior predictive checks")] = None,
+    plot_checks: Annotated[Path | None, _figure("the posterior predictive checks")] = None,
+    plot_functions: Annotated[
+        Path | None, _figure("the value, weighting or discount functions")
+    ] = None,
+    save_trials: Annotated[Path | None, _table("each trial's values and probabilities")] = None,
+    save_draws: Annotated[
+        Path | None, _file("Save the draws for ArviZ, as .nc.", DRAW_SUFFIXES)
+    ] = None,
+    report: Annotated[
+        Path | None, _file("Save a page about the fit, as .html.", PAGE_SUFFIXES)
+    ] = None,
 ) -> None:
+    if (save_effects or plot_effects) and "effects" not in keywords:
+        raise cp.InputError('There are no effects to save. Give a formula, as --effects "arm".')
     result = cp.fit(**keywords)
-    further = (save_prior, result.population_draws), (plot_convergence, result.plot_convergence)
-    deliver(result, json, (out, result.to_frame), (plot, result.plot), *further)
+    with shown_after(result, json):
+        save_files(
+            (out, result.to_frame),
+            (save_effects, partial(result.to_frame, "effect")),
+            (save_trials, result.trials),
+            (save_checks, lambda: result.check().to_frame()),
+            (plot, result.plot),
+            (plot_effects, result.plot_effects),
+            (plot_checks, lambda: result.check().plot()),
+        )
+        if save_draws:
+            result.save_draws(save_draws)
+        if report:
+            without_a_screen()
+            cp.fit_report(result).save(report)
+        # Not every fit has these, and one that fails must not cost the files above.
+        further = (save_prior, result.population_draws), (plot_functions, result.plot_functions)
+        save_files(*further, (plot_convergence, result.plot_convergence))
+
+
+@with_flags(CompareModelsSettings)
+def compare_models(
+    keywords: Keywords,
+    json: Json = False,
+    plot: Plot = None,
+    out: Annotated[
+        Path | None,
+        _file("Save each participant's figures as .csv, or the summary as .tex.", TABLE_SUFFIXES),
+    ] = None,
+) -> None:
+    result = cp.compare_models(**keywords)
+    for_a_paper = out and out.suffix.lower() == ".tex"
+    table = result.summary if for_a_paper else partial(result.to_frame, "participant")
+    deliver(result, json, (out, table), (plot, result.plot))
 
 
 @with_flags(SimulateSettings)
@@ -284,7 +340,7 @@ COMMANDS = (
     shuffle,
     _usual("power", PowerSettings, "the power at each length and group size"),
     fit,
-    _usual("compare_models", CompareModelsSettings, "each participant's figures", "participant"),
+    compare_models,
     _usual("calibrate", CalibrateSettings, "each group's figures"),
     simulate,
     _usual("recover", RecoverSettings, "every true and estimated value", "fit"),

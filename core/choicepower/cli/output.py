@@ -33,7 +33,7 @@ def display(content: RenderableType, plain: bool = False) -> None:
     if plain:
         sys.stdout.write(printable(str(content).replace("\r\n", "\n")) + "\n")
     else:
-        Console(highlight=False).print(Printable(content))
+        Console(highlight=False).print(Printable(content), crop=False)
 
 
 @contextmanager
@@ -49,14 +49,18 @@ def shown_after(result: Printed, as_json: bool) -> Iterator[None]:
 
 
 def deliver(result: Printed, as_json: bool, *files: tuple[Path | None, Callable[[], Any]]) -> None:
-    """Each file is a path, if one was given, and what makes its table or figure."""
     with shown_after(result, as_json):
-        for path, make in files:
-            if path and path.suffix.lower() in PLOT_SUFFIXES:
-                without_a_screen()
-                cp.save_plot(make(), path)
-            elif path:
-                cp.save_table(make(), path)
+        save_files(*files)
+
+
+def save_files(*files: tuple[Path | None, Callable[[], Any]]) -> None:
+    """Each file is a path, if one was given, and what makes its table or figure."""
+    for path, make in files:
+        if path and path.suffix.lower() in PLOT_SUFFIXES:
+            without_a_screen()
+            cp.save_plot(make(), path)
+        elif path:
+            cp.save_table(make(), path)
 
 
 def make_folder(path: Path, files: Iterable[Path] = ()) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from string import ascii_lowercase
@@ -16,7 +16,7 @@ from choicepower.arrays import Flags, Floats, Indices, distinct_rows
 from choicepower.data.logs import Log, read_log
 from choicepower.data.problems import DataSource, is_registered, problem_numbers, require_file_name
 from choicepower.data.source import Data
-from choicepower.data.tables import Table, normal_name
+from choicepower.data.tables import Table, normal_name, texts
 from choicepower.data.translation import Translated, translate
 from choicepower.data.validation import (
     all_of,
@@ -110,6 +110,25 @@ class Choices:
     def people(self) -> Indices | None:
         """Each row's participant, if the table says."""
         return self.groups(["participant"])[1] if "participant" in self.table.cells else None
+
+    def named_problems(self, units: Mapping[str, str]) -> tuple[list[str], Indices]:
+        """As `groups`, by what the problems offer. Each goes by its id if that is its own, and else
+        by its description. In a log, a problem is what its id names."""
+        cells = self.table.cells.get("problem")
+        if self.log and cells is not None:
+            return self.groups(["problem"])
+        problem = pd.factorize(self.problem)[0]
+        first = np.unique(problem, return_index=True)[1]
+        ids = [] if cells is None else texts(cells).iloc[first].tolist()
+        if len(set(ids) - {""}) == len(first):
+            return ids, problem
+        try:
+            worded = self.problems.kind.describe(
+                self.problems.take(self.problem[first]).arrays, units
+            )
+        except InputError:
+            return [f"first met in answer {row + 1}" for row in first], problem
+        return [" against ".join(options) for options in worded], problem
 
     def with_unsampled(self) -> Flags:
         """The rows chosen with an option never sampled."""

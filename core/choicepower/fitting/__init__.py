@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from choicepower.settings import DEFAULT_MODEL, Cores, Priors, Seed
+from choicepower.settings import DEFAULT_MODEL, Cores, LongRun, Priors, Seed
 from choicepower.settings.declaration import Settings
 
 if TYPE_CHECKING:
     from choicepower.data.choices import ChoiceSource
+    from choicepower.data.tables import TableSource
     from choicepower.interfaces.estimator import EstimatorSource
     from choicepower.interfaces.model import ModelSource
     from choicepower.interfaces.prior import PriorSource
@@ -26,9 +27,9 @@ class Estimation(Settings):
 
     Args:
         estimator: bayes, mle, nelder-mead, genetic, hierarchical, brier, percent-correct, or a
-            plugin's. The default is bayes for single people, and mle for several people together.
-            Options follow a colon, as in mle:intervals=wald. In Python it may also be an
-            `Estimator` class or instance.
+            plugin's. The default is bayes for single people, mle for several people together, and
+            hierarchical with effects. Options follow a colon, as in mle:intervals=wald. In Python
+            it may also be an `Estimator` class or instance.
     """
 
     estimator: EstimatorSource | None = None
@@ -93,7 +94,32 @@ class Units(Unsampled):
     folds: int = 5
 
 
-class FitSettings(Priors, Units, Intervals, Seed, Cores, kw_only=False):
+class Hyperpriors(Settings):
+    """Effects.
+
+    Args:
+        hyperprior: A prior of a hierarchical fit, as in lambda.effect_sd=0.5. After the parameter
+            comes median, median_sd, effect_sd or spread. In Python it is a mapping.
+    """
+
+    hyperprior: Mapping[str, float] | None = None
+
+
+class Effects(Hyperpriors):
+    """Effects.
+
+    Args:
+        effects: The columns on which the parameters may depend, as a formula such as "arm + age"
+            or "arm * session". Write "lambda ~ arm" for effects on the named parameters alone.
+        covariates: A second table with a row for each participant, for the formula's columns that
+            are not in the file of answers. In Python it may also be a DataFrame.
+    """
+
+    effects: str | None = None
+    covariates: TableSource | None = None
+
+
+class FitSettings(Priors, Units, Effects, Intervals, Seed, Cores, LongRun, kw_only=False):
     """Estimate each participant's parameters from their choices.
 
     Args:

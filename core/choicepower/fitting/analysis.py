@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from choicepower.errors import InputError, require_among
 from choicepower.fitting import Bounded, Bounds, BoundsSource
@@ -10,9 +10,10 @@ from choicepower.interfaces.estimator import Estimator
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.prior import PriorSource
 from choicepower.modelling.setup import Freedom, Setup
+from choicepower.output.resuming import draws_of
 from choicepower.registry.discovery import installed
 
-FOR_ONE_PERSON, FOR_SEVERAL = "bayes", "mle"
+FOR_ONE_PERSON, FOR_SEVERAL, FOR_A_POPULATION = "bayes", "mle", "hierarchical"
 """The populations describe single people, and not one set of parameters for several."""
 WITHIN_PRIOR = "prior"
 
@@ -33,6 +34,7 @@ class Analysis(NamedTuple):
         *,
         pooled: bool | None = None,
         model: Model | None = None,
+        hierarchical: bool = False,
     ) -> Self:
         """It keeps the fixed values of `setup`, and its form unless there is a `model`."""
         pooled = setup.sampling.cohort > 1 if pooled is None else pooled
@@ -44,7 +46,13 @@ class Analysis(NamedTuple):
         own = under("form" if model else "parameters")
         has_prior = bool(own.given & set(own.free))
         usual = FOR_SEVERAL if pooled and not has_prior else FOR_ONE_PERSON
+        usual = FOR_A_POPULATION if hierarchical else usual
         estimator = installed().estimators.create(asked.estimator or usual)
+        if hierarchical and estimator.batch is not None:
+            raise InputError(
+                f"{estimator.name} fits each person alone, but effects and hyperpriors need all "
+                f"together. Leave out the estimator, or use {FOR_A_POPULATION}."
+            )
         if estimator.uses_prior:
             return cls(own, estimator, bounds)
         if has_prior:
@@ -66,3 +74,13 @@ def resolved_bounds(bounds: BoundsSource | None, setup: Setup) -> Bounds:
     require_among("name of bounds", bounds, [WITHIN_PRIOR, *named])
     held = {*setup.fixed, *(k for k, x in setup.counterparts.items() if x in setup.fixed)}
     return {name: ends for name, ends in named[bounds].items() if name not in held}
+
+
+def described(analysis: Analysis) -> dict[str, Any]:
+    """For a checkpoint."""
+    prior = analysis.setup.true
+    return {
+        "estimator": analysis.estimator,
+        "bounds": analysis.bounds,
+        "fit_prior": draws_of(prior),
+    }

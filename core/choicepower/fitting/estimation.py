@@ -56,7 +56,7 @@ class FlaggedEstimates(Estimates):
     def joined(cls, each: Iterable[Self]) -> Self:
         parts = list(each)
         order = np.argsort(np.concatenate([part.units for part in parts]))
-        columns: dict[str, Any] = {"population": parts[0].population}
+        columns: dict[str, Any] = {x: getattr(parts[0], x) for x in ("population", "hierarchical")}
         for name in {field.name for field in fields(cls)} - columns.keys():
             tables = [getattr(part, name) for part in parts]
             whole = all(table is not None for table in tables)
@@ -84,7 +84,8 @@ def estimate(
     shown = ~unseen & ~confounded
     return FlaggedEstimates(
         units=likelihood.numbers,
-        **vars(found),
+        # Everyone's draws would fill the memory, so they are made again when they are needed.
+        **vars(replace(found, draws=None)),
         unseen=unseen,
         confounded=confounded,
         rank=rank,

@@ -1,40 +1,40 @@
 """Estimating a model's parameters from participants' choices."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 from immutabledict import immutabledict
 
 from choicepower.arrays import Floats
 from choicepower.data.choices import Choices, column_names, read_for
 from choicepower.errors import InputError
 from choicepower.fitting import FitSettings, Units
-from choicepower.fitting.analysis import Analysis
+from choicepower.fitting.analysis import Analysis, described
 from choicepower.fitting.blocks import rows_by_unit
 from choicepower.fitting.diagnostics import RicherForm, on_fit
-from choicepower.fitting.estimation import FlaggedEstimates
+from choicepower.fitting.hyperpriors import Regression
 from choicepower.fitting.job import FitJob, Grouping
 from choicepower.fitting.method import fitting_settings
+from choicepower.fitting.posterior.draws import Posterior
+from choicepower.fitting.regression.design import EffectsDesign
+from choicepower.fitting.regression.effects import Diagnostics
+from choicepower.fitting.regression.tables import on_convergence
 from choicepower.fitting.result import Fit
 from choicepower.fitting.space import checked_level, own_spaces, parameter_space
 from choicepower.fitting.units import UnitFits
 from choicepower.interfaces.problems import typical_stake
 from choicepower.limits import checked_integer
+from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import make_setup, workers_for
+from choicepower.output.resuming import checkpoint_of
 from choicepower.output.text import counted
 from choicepower.parallel.workers import Workers
-from choicepower.registry.discovery import installed
 from choicepower.settings import Cores
 from choicepower.settings.declaration import takes
 
-POPULATION_ESTIMATOR = "hierarchical"
-PEOPLE_A_POPULATION = 16
-"""From each of the sampler's 256 draws of the population, for a table of 4,096."""
 NAMES_A_PERSON = re.compile(r"subj|partic|person|worker|user|^[sp]?id$", re.IGNORECASE)
 ACROSS_PEOPLE = (
     "One set of parameters describes several people together, not any one of them. Its errors and "
@@ -54,6 +54,8 @@ class Fitter:
     grouping: Grouping
     level: float
     workers: Workers
+    design: EffectsDesign | None = field(default=None, kw_only=True)
+    hyperprior: Mapping[str, float] | None = field(default=None, kw_only=True)
     own_bounds: ClassVar[bool] = True
     """Whether the bounds of a single person follow their own problems."""
 
@@ -74,6 +76,15 @@ class Fitter:
         job = FitJob.of(space, data, grouping, self.level, setup.seed)
         if alone:
             job = replace(job, own_spaces=own_spaces(setup, largest.tolist(), bounds))
+        if estimator.batch is None:
+            plain = Regression.without_terms(len(grouping.labels))
+            job = replace(
+                job,
+                regression=replace(
+                    self.design.regression if self.design else plain,
+                    hyperprior=self.hyperprior or {},
+                ),
+            )
         job = job.with_runs(runs) if runs else job
         found = job.run(estimator, self.workers)
         return UnitFits(setup, estimator, job, *found, stakes if setup.stake else None)
@@ -85,6 +96,13 @@ class Fitter:
         if folds:
             held_out = job.held_out(fits.estimator, folds, self.workers)
             fits = replace(fits, goodness=fits.goodness._replace(held_out=held_out))
+        posterior = Posterior(fits, data, self.grouping, self.design, cores)
+        summary, notes = posterior.regression, self.design.notes if self.design else ()
+        diagnostics = Diagnostics.of(summary.draws) if summary else None
+        if diagnostics and not diagnostics.converged:
+            warnings += (on_convergence(diagnostics),)
+        units = fits.units(labels, data.catch_scores(columns, labels))
+        keys = zip(units, posterior.keys, strict=True)
         return Fit(
             data=data.problems.name,
             credit=data.problems.credit,
@@ -93,16 +111,21 @@ class Fitter:
             unsampled=int(data.with_unsampled().sum()),
             **fits.totals(slice(None)),
             folds=folds,
-            participants=tuple(fits.units(labels, data.catch_scores(columns, labels))),
+            participants=tuple(
+                replace(x, by=immutabledict(zip(columns, own, strict=True))) for x, own in keys
+            ),
             population=immutabledict(fits.population()),
+            formula=self.design.formula.written if self.design else None,
+            effects=immutabledict(summary.effects() if summary else ()),
+            groups=immutabledict(summary.groups() if summary else ()),
+            variation=immutabledict(summary.variation() if summary else ()),
+            diagnostics=diagnostics,
             method=fits.method,
             warnings=warnings,
-            notes=tuple(_notes(job, data, self.grouping.columns)),
+            notes=(*notes, *_notes(job, data, self.grouping.columns)),
             settings=fitting_settings(fits.setup, fits.stakes, fits.estimator.uses_prior),
             richer=None,
-            _estimated=fits.found,
-            _model=fits.setup.form,
-            _draws=partial(_population_draws, job, fits.found, cores),
+            _posterior=posterior,
         )
 
 
@@ -111,7 +134,8 @@ def fit(settings: FitSettings) -> Fit:
     """Fit a model to each participant's choices, to groups of them, or to all.
 
     Returns:
-        A `Fit`, with estimates, intervals and flags for each participant or group.
+        A `Fit`, with estimates, intervals and flags for each participant or group, and with the
+        effects of any formula.
 
     Examples:
         >>> import choicepower as cp
@@ -123,11 +147,29 @@ def fit(settings: FitSettings) -> Fit:
     setup = make_setup(settings.model, settings, floor=0)
     level, folds = checked_level(settings.level), checked_folds(settings.folds)
     data, cores = read_for(setup, settings.choices, settings.unsampled), settings.only(Cores)
-    grouping = grouping_of(data, settings)
-    pooled = is_pooled(data, grouping, settings)
-    analysis = Analysis.of(setup, settings, settings.prior, pooled=pooled, model=setup.requested)
-    with workers_for(settings) as workers:
-        fitter = Fitter(data, grouping, level, workers)
+    design = EffectsDesign.of(data, settings, settings)
+    grouping = design.grouping if design else grouping_of(data, settings)
+    analysis = Analysis.of(
+        setup,
+        settings,
+        settings.prior,
+        pooled=is_pooled(data, grouping, settings),
+        model=setup.requested,
+        hierarchical=bool(design or settings.hyperprior),
+    )
+    analysis.setup.require_free(design.formula.parameters if design else ())
+    answers = data.problem, data.chosen, data.numbers, grouping.unit, data.people()
+    asked: dict[str, object] = {
+        "answers": answers,
+        "effects": design and design.regression,
+        "level": level,
+    }
+    asked |= {"hyperprior": settings.hyperprior, "folds": folds, **described(analysis)}
+    experiment = Experiment(analysis.setup.suited_to(data.problems), data.problems)
+    with workers_for(settings, checkpoint_of(settings, [experiment], **asked)) as workers:
+        fitter = Fitter(
+            data, grouping, level, workers, design=design, hyperprior=settings.hyperprior
+        )
         own = fitter.fitted(analysis)
         result = fitter.cross_validated(own, folds, cores)
         if not (analysis.estimator.maximises_likelihood and (form := RicherForm.of(own.setup))):
@@ -209,23 +251,6 @@ def _notes(job: FitJob, data: Choices, columns: Sequence[str]) -> Iterator[str]:
             + f" In {unscored.sum():,} no option is better in every respect, so those go unscored."
             * bool(unscored.any())
         )
-
-
-def _population_draws(job: FitJob, found: FlaggedEstimates, cores: Cores) -> pd.DataFrame:
-    if found.population is None:
-        with workers_for(cores) as workers:
-            found, _ = job.run(installed().estimators.create(POPULATION_ESTIMATOR), workers)
-    assert found.population is not None
-    people = found.population[:, :PEOPLE_A_POPULATION].reshape(-1, len(job.space.box))
-    columns = zip(job.space.box.ranges, people.T, np.all(found.hidden, axis=0), strict=True)
-    if found.converged.mean() < 0.5:
-        raise InputError(
-            "The estimate of the population did not converge. Fit with the estimator "
-            f"{POPULATION_ESTIMATOR}:draws=10000, or fix a parameter that the data barely see."
-        )
-    return pd.DataFrame(
-        {name: x for name, x, hidden in columns if not hidden} | {**job.space.fixed}
-    )
 
 
 def on_log(data: Choices) -> Iterator[str]:

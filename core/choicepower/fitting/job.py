@@ -11,15 +11,19 @@ from choicepower.arrays import Flags, Floats, Indices
 from choicepower.data.choices import Choices
 from choicepower.fitting.blocks import Block, into_blocks, into_tasks, rows_by_unit
 from choicepower.fitting.estimation import FlaggedEstimates, estimate
+from choicepower.fitting.hyperpriors import Regression
 from choicepower.fitting.jackknife import Jackknife
 from choicepower.fitting.likelihood import BlockLikelihood, in_unit_order
 from choicepower.fitting.space import ParameterSpace
 from choicepower.interfaces.estimator import Estimator, Local
 from choicepower.interfaces.problems import Problems
+from choicepower.parallel.checkpoint import serialisable
 from choicepower.parallel.workers import Workers
 from choicepower.randomness import stream
 from choicepower.registry.discovery import installed
 from choicepower.responses.score import LOG_SCORE, CorrectChoices, Score
+
+serialisable(Local)
 
 MAXIMUM_LIKELIHOOD = "mle:intervals=wald"
 MOST_UNITS_A_TASK, MULTIMODAL_UNITS_A_TASK = 256, 16
@@ -74,6 +78,7 @@ class FitJob:
     """Who gave each row's answers, if any unit holds several people."""
     own_spaces: Sequence[ParameterSpace] = ()
     """For each unit, in place of `space`, unless all are estimated together."""
+    regression: Regression | None = None
 
     @classmethod
     def of(
@@ -90,10 +95,10 @@ class FitJob:
         )
 
     def run(self, estimator: Estimator, workers: Workers) -> tuple[FlaggedEstimates, GoodnessOfFit]:
-        found, goodness = self._estimated(estimator, workers)
+        found, goodness = self.estimated(estimator, workers)
         reference, maximum = installed().estimators.create(MAXIMUM_LIKELIHOOD), found
         if type(estimator) is not type(reference):
-            maximum, best = self._estimated(reference, workers)
+            maximum, best = self.estimated(reference, workers)
             if estimator.maximises_likelihood:
                 reached = goodness.deviance < best.deviance + SAME_DEVIANCE
                 found = replace(found, converged=found.converged & reached)
@@ -105,11 +110,11 @@ class FitJob:
 
     def bounds(self, estimator: Estimator) -> Floats:
         """Of shape (units, parameters, 2)."""
-        spaces = self._spaces(self._batch(estimator))
+        spaces = self._spaces(self.batch(estimator))
         return np.array([[x.support for x in each.box.ranges.values()] for each in spaces])
 
     def held_out(self, estimator: Estimator, folds: int, workers: Workers) -> Floats:
-        parts = self._parts(self._batch(estimator), workers)
+        parts = self.parts(self.batch(estimator), workers)
         tests = [
             partial(self._test, estimator, part, k, fold, folds)
             for fold in range(folds)
@@ -126,14 +131,14 @@ class FitJob:
             found = estimator.estimate(part, self.level, stream(self.seed, "quick"))
             return float(_at(part, found.values, LOG_SCORE).sum())
 
-        parts = self._parts(self._batch(estimator), workers)
+        parts = self.parts(self.batch(estimator), workers)
         tasks = [partial(log_likelihood, replace(x, thorough=False)) for x in parts]
         return -2 * sum(workers.run("Trying the choices swapped", tasks))
 
     def log_likelihoods(self, unit: int, points: Floats, workers: Workers) -> Floats:
         own = self.unit == unit
         rows = 0 * self.unit[own], self.problem[own], self.totals[own], self.counts[own]
-        (part,) = FitJob(self.space, self.problems, *rows, self.level, self.seed)._parts(1, workers)
+        (part,) = FitJob(self.space, self.problems, *rows, self.level, self.seed).parts(1, workers)
         return np.asarray(part.crossed(points)[0])
 
     def with_runs(self, runs: int) -> Self:
@@ -151,12 +156,15 @@ class FitJob:
             person=None if self.person is None else self.person[rows],
         )
 
-    def _estimated(
+    def estimated(
         self, estimator: Estimator, workers: Workers
     ) -> tuple[FlaggedEstimates, GoodnessOfFit]:
-        parts = self._parts(self._batch(estimator), workers)
-        tasks = [partial(self._fit, estimator, part, k) for k, part in enumerate(parts)]
-        fits = list(workers.run("Fitting", tasks))
+        parts = self.parts(self.batch(estimator), workers)
+        if estimator.batch is None:
+            fits = [self._fit(estimator, replace(parts[0], shares_work=True), 0)]
+        else:
+            tasks = [partial(self._fit, estimator, part, k) for k, part in enumerate(parts)]
+            fits = list(workers.run("Fitting", tasks))
         log_likelihood, correct = in_unit_order(parts, (scores.T for _, scores in fits)).T
         # A density can be above 1.
         least = 0 if self.space.model.response.is_choice else -np.inf
@@ -171,7 +179,7 @@ class FitJob:
         # An estimator with a smooth score of its own moves as that score's maximum does.
         own_score = estimator.score != LOG_SCORE and estimator.score.is_differentiable
         score, values = (estimator.score, found.values) if own_score else (LOG_SCORE, maximum)
-        parts = self._parts(self._batch(estimator), workers)
+        parts = self.parts(self.batch(estimator), workers)
         points = self.space.box.points(values)
         jackknife = self._jackknife(parts, points, score, workers)
         across_people = jackknife.errors * self.space.box.derivatives(points)
@@ -200,7 +208,7 @@ class FitJob:
         """A member is one person within one unit."""
         assert self.person is not None
         pairs, member = np.unique(np.c_[self.unit, self.person], axis=0, return_inverse=True)
-        members = replace(self, unit=member)._parts(self.task_size, workers)
+        members = replace(self, unit=member).parts(self.task_size, workers)
         tasks = [
             partial(x.local, points[pairs[x.numbers, 0]], np.arange(x.units), score)
             for x in members
@@ -212,14 +220,14 @@ class FitJob:
         unit, person = pairs[answered].T
         return Jackknife.of(unit, person, own, in_unit_order(parts, observed))
 
-    def _batch(self, estimator: Estimator) -> int | None:
+    def batch(self, estimator: Estimator) -> int | None:
         most = MULTIMODAL_UNITS_A_TASK if self.space.model.multimodal else self.task_size
         return estimator.batch and min(estimator.batch, most)
 
     def _spaces(self, batch: int | None) -> Sequence[ParameterSpace]:
         return (batch and self.own_spaces) or [self.space] * (self.unit.max() + 1)
 
-    def _parts(self, batch: int | None, workers: Workers) -> list[BlockLikelihood]:
+    def parts(self, batch: int | None, workers: Workers) -> list[BlockLikelihood]:
         spaces, parts = self._spaces(batch), []
         identities = np.array(list(map(id, spaces)))
         for first in np.sort(np.unique(identities, return_index=True)[1]).tolist():
@@ -229,7 +237,7 @@ class FitJob:
                 unit, self.problem[rows], self.totals[rows], self.counts[rows], batch
             )
             parts += [
-                BlockLikelihood(spaces[first], self.problems, task, workers.track, thorough=True)
+                BlockLikelihood(spaces[first], self.problems, task, workers, True, self.regression)
                 for task in into_tasks([replace(x, units=units[x.units]) for x in blocks], batch)
             ]
         return parts

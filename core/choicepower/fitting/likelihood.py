@@ -10,11 +10,15 @@ import numpy as np
 
 from choicepower.arrays import Flags, Floats, Indices, even_chunks
 from choicepower.fitting.blocks import Block
+from choicepower.fitting.hyperpriors import Regression, hierarchy_of
 from choicepower.fitting.space import ParameterSpace
 from choicepower.interfaces.box import Box, Range
 from choicepower.interfaces.estimator import Local, regularised
+from choicepower.interfaces.hierarchy import Hierarchy
 from choicepower.interfaces.problems import Problems
 from choicepower.numerics.predictor import TABLE_CELLS, Predictor
+from choicepower.parallel.pools import run_all
+from choicepower.parallel.workers import Workers
 from choicepower.responses.score import LOG_SCORE, Score
 
 MOST_PROBLEMS = 2048
@@ -57,8 +61,12 @@ class BlockLikelihood:
     space: ParameterSpace
     problems: Problems
     blocks: Sequence[Block]
-    tracker: Callable[[str, int], Iterator[int]]
+    workers: Workers
     thorough: bool
+    regression: Regression | None = None
+    """For an estimator of all units together; by default they are people without effects."""
+    shares_work: bool = False
+    """Whether `run` may use the workers, which a task that is itself on one of them must not."""
 
     @property
     def units(self) -> int:
@@ -103,7 +111,16 @@ class BlockLikelihood:
         return self.space.prior_log_density(unit)
 
     def track(self, label: str, steps: int) -> Iterator[int]:
-        return self.tracker(label, steps)
+        return self.workers.track(label, steps)
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        return hierarchy_of(self.space, self.regression or Regression.without_terms(self.units))
+
+    def run[Outcome](
+        self, label: str, tasks: Sequence[Callable[[], Outcome]], slow: bool = False
+    ) -> list[Outcome]:
+        return list(self.workers.run(label, tasks, slow)) if self.shares_work else run_all(tasks)
 
     def observed_information(self, points: Floats, score: Score = LOG_SCORE) -> Floats:
         units, count = np.arange(self.units), len(self.box)

@@ -9,6 +9,7 @@ import numpy as np
 from immutabledict import immutabledict
 
 from choicepower.arrays import Floats
+from choicepower.fitting.hyperpriors import Hyperprior, Regression, hyperpriors_of
 from choicepower.fitting.space import ParameterSpace
 from choicepower.interfaces.box import Range
 from choicepower.interfaces.estimator import Estimator
@@ -29,10 +30,17 @@ class Method:
     prior: Mapping[str, str]
     prior_summary: Mapping[str, PriorSummary]
     own_bounds: tuple[str, ...]
+    hyperpriors: Mapping[str, Hyperprior]
+    """In place of `prior`, if all units are estimated together."""
 
     @classmethod
     def of(
-        cls, estimator: Estimator, space: ParameterSpace, level: float, each: Floats | None = None
+        cls,
+        estimator: Estimator,
+        space: ParameterSpace,
+        level: float,
+        each: Floats | None = None,
+        regression: Regression | None = None,
     ) -> Self:
         """`each` holds every unit's own bounds, with shape (units, parameters, 2)."""
         ranges = space.box.ranges
@@ -48,7 +56,9 @@ class Method:
             else prior
             for name, prior in space.prior.priors.items()
         }
-        prior = Population(priors if estimator.uses_prior else {})
+        joint = estimator.uses_prior and estimator.batch is None
+        prior = Population(priors if estimator.uses_prior and not joint else {})
+        given = regression.hyperprior if regression else {}
         return cls(
             written_name(estimator),
             level,
@@ -56,15 +66,18 @@ class Method:
             immutabledict(prior.describe()),
             immutabledict(prior.summaries()),
             varying,
+            immutabledict(hyperpriors_of(space, given) if joint else {}),
         )
 
     def describe(self) -> str:
         bounds = ", ".join(f"{k} {low:.3g} to {high:.3g}" for k, (low, high) in self.bounds.items())
         priors = ", ".join(f"{name} {prior}" for name, prior in self.prior.items())
         medians, own = describe_summaries(self.prior_summary), ", ".join(self.own_bounds)
+        hyperpriors = "; ".join(f"{k}: {x.describe()}" for k, x in self.hyperpriors.items())
         return (
             f"Estimator {self.estimator}; {100 * self.level:g}% intervals."
             + f" Its priors: {priors}.{medians}" * bool(priors)
+            + f" Its hyperpriors: {hyperpriors}." * bool(hyperpriors)
             + f" Bounds: {bounds}."
             + f" Within these, each person's largest outcome sets those of {own}." * bool(own)
         )

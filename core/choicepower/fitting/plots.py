@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from choicepower.arrays import Floats
+from choicepower.fitting.regression.tables import EffectTable
 from choicepower.output.plots import (
     COLOURS,
     Axes,
@@ -71,3 +72,26 @@ def draw_convergence(axes: Axes, trace: Floats) -> None:
     axes.set(xlabel="generation", ylabel="log-likelihood")
     axes.set_ylim(best[-1] - depth, best[-1] + depth / 20)
     axes.ticklabel_format(axis="y", useOffset=False)
+
+
+@plot_style()
+def plot_effects(effects: EffectTable, level: float, title: str, ax: AxesSource) -> Figure:
+    """In standard deviations, so that one axis serves terms in any unit."""
+    terms = list(next(iter(effects.values())))
+    size = (max(2.5 * len(effects) + 1.5, 6.5), 1.7 + 0.38 * len(terms))
+    panels = Panels(ax, size, len(effects), sharex=True, sharey=True)
+    for axes, (name, own) in zip(panels.axes, effects.items(), strict=True):
+        axes.axvline(0, color="0.5", linewidth=0.8)
+        for place, each in enumerate(own.values()):
+            if found := each.standardised:
+                colour = COLOURS[bool(each.flag)]
+                axes.plot(found.interval, [place] * 2, color=colour, linewidth=2)
+                axes.plot(found.estimate, place, "o", color=colour)
+            if each.flag:
+                axes.annotate(
+                    each.flag, (0, place), (4, 5), textcoords="offset points", color="0.4"
+                )
+        axes.set(yticks=range(len(terms)), yticklabels=terms, ylim=(len(terms) - 0.5, -0.5))
+        axes.set_title(name)
+        axes.set_xlabel("standardised effect")
+    return panels.finished(f"{title}, with {100 * level:g}% intervals")

@@ -1,40 +1,44 @@
 """The result of a fit."""
 
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import pandas as pd
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from choicepower.errors import InputError
-from choicepower.fitting.estimation import FlaggedEstimates
+from choicepower.errors import InputError, require_among
 from choicepower.fitting.method import Method
+from choicepower.fitting.posterior.draws import Posterior
+from choicepower.fitting.posterior.for_arviz import to_arviz
+from choicepower.fitting.posterior.predictions import plot_functions, trial_table
+from choicepower.fitting.posterior.predictive import PredictiveCheck
+from choicepower.fitting.regression import tables
+from choicepower.fitting.regression.effects import Diagnostics, Effect, Summary, Variation
+from choicepower.fitting.tables import (
+    estimate_cells,
+    on_flags,
+    population_cells,
+    two_decimals,
+    unit_row,
+)
 from choicepower.fitting.units import FittedUnit, PopulationParameter
 from choicepower.interfaces.model import Model
 from choicepower.modelling.stakes import in_both_forms
 from choicepower.output import text
+from choicepower.output.files import DRAW_SUFFIXES, atomically, checked_path
 from choicepower.output.plots import AxesSource, Figure
 from choicepower.output.record import RecordedSettings, footer
 from choicepower.output.result import Result, validated
 from choicepower.output.text import without_folder
 from choicepower.registry.options import written_name
-from choicepower_schemas.results import FIT
+from choicepower_schemas.results import EFFECTS, FIT
 
-MOST_ROWS = 100
-MARKS = {"at bound": "!", "flat": "~", "weak": "?", "unreliable": "*"}
-MEANINGS = {
-    "unseen": "unseen (it has no effect on the fit)",
-    "confounded": "confounded (other parameters can imitate it exactly)",
-    "at bound": "at a bound (!)",
-    "flat": "on a flat top, where other values fit just as well (~)",
-    "weak": "weakly identified (?)",
-    "unreliable": "too few answers for this estimator's intervals to hold their level, unlike "
-    "those of bayes (*)",
-}
+MOST_ROWS, MOST_ROWS_BESIDE_EFFECTS = 100, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +64,15 @@ class Fit(Result):
         participants: For each participant or group its `estimates`, `standard_errors`, `intervals`,
             `flags` and `warnings`, and its own figures of fit.
         population: Each parameter's median and range among people. It is empty unless the estimator
-            is hierarchical.
+            is hierarchical, and so are the next five.
+        formula: The formula of the effects, if one was given.
+        effects: For each parameter and term its `estimate`, `interval` and `probability_positive`
+            on the parameter's `scale`, and the same effect as a `ratio`, as a `difference` in the
+            parameter's own unit, and `standardised`.
+        groups: For each combination of the formula's groups, the median person's parameters.
+        variation: Each parameter's standard deviation `between_people`. If people took part in
+            several conditions, also that `within_people`, and the `test_retest` reliability.
+        diagnostics: Whether the sampler `converged`, with `max_r_hat` and `min_ess`.
         method: The estimator, its bounds and any prior, and the level of the intervals.
         warnings: Reasons to doubt the whole result, such as choices that seem to be swapped.
         notes: What a reader must know before quoting the result.
@@ -92,22 +104,29 @@ class Fit(Result):
     folds: int
     participants: tuple[FittedUnit, ...]
     population: Mapping[str, PopulationParameter]
+    formula: str | None
+    effects: Mapping[str, Mapping[str, Effect]]
+    groups: Mapping[str, Mapping[str, Summary | None]]
+    variation: Mapping[str, Variation]
+    diagnostics: Diagnostics | None
     method: Method
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
     settings: RecordedSettings
     richer: Fit | None
-    _estimated: FlaggedEstimates
-    _model: Model
-    _draws: Callable[[], pd.DataFrame]
+    _posterior: Posterior
 
-    def to_frame(self) -> pd.DataFrame:
-        """One row per participant. As a prior, this table gives the separate estimates."""
+    def to_frame(self, by: Literal["participant", "effect"] = "participant") -> pd.DataFrame:
+        """One row per participant. As a prior, this table gives the separate estimates. If `by` is
+        "effect", it has a row for each parameter and term of the formula."""
+        require_among("table", by, ("participant", "effect"))
+        if by == "effect":
+            return validated(EFFECTS, tables.effect_rows(self._effects))
         further = ["rmse", "cv_rmse"] * (self.rmse is not None)
         further += ["stake"] * (self.settings.stake is not None)
         if any(unit.catch_trials for unit in self.participants):
             further += ["catch_trials", "catch_failed"]
-        return validated(FIT, (_row(unit, further) for unit in self.participants))
+        return validated(FIT, (unit_row(unit, further) for unit in self.participants))
 
     def population_draws(self) -> pd.DataFrame:
         """People drawn from the hierarchical estimate of the population, which is made if need be.
@@ -142,6 +161,49 @@ class Fit(Result):
             self.to_frame(), self._names, self.method.level, logarithmic, self._title, ax
         )
 
+    def plot_effects(self, *, ax: AxesSource = None) -> Figure:
+        """Each standardised effect with its interval, in a panel for each parameter.
+
+        Args:
+            ax: Axes of your own to draw on, one for each panel. By default it makes a figure.
+
+        Returns:
+            The matplotlib figure.
+        """
+        from choicepower.fitting.plots import plot_effects
+
+        return plot_effects(self._effects, self.method.level, self._title, ax)
+
+    def plot_functions(self, *, ax: AxesSource = None) -> Figure:
+        """The fitted value, weighting or discount functions of each person and group.
+
+        Args:
+            ax: Axes of your own to draw on, one for each panel. By default it makes a figure.
+
+        Returns:
+            The matplotlib figure.
+        """
+        return plot_functions(self._posterior, self._title, ax)
+
+    def check(self, by: str | Sequence[str] | None = None) -> PredictiveCheck:
+        """Posterior predictive checks by problem, participant and group. The groups are those of
+        the formula, unless `by` names columns of the answers."""
+        return PredictiveCheck._of(self._posterior, by) if by else self._check
+
+    def trials(self) -> pd.DataFrame:
+        """The answers as read, with each option's subjective value and probability at the
+        person's estimates, for use as regressors."""
+        return trial_table(self._posterior)
+
+    def to_arviz(self) -> Any:
+        """The posterior draws and each answer's log-likelihood, as ArviZ's DataTree."""
+        return to_arviz(self._posterior)
+
+    def save_draws(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_arviz()` to `path`, whose name ends in `.nc`."""
+        with atomically(checked_path(Path(path), DRAW_SUFFIXES)) as unfinished:
+            self.to_arviz().to_netcdf(unfinished, engine="h5netcdf")
+
     def plot_convergence(self, *, ax: AxesSource = None) -> Figure:
         """The progress of a genetic algorithm, in a panel for each of the first 15 participants.
 
@@ -153,19 +215,78 @@ class Fit(Result):
         """
         from choicepower.fitting.plots import plot_convergence
 
-        if (trace := self._estimated.trace) is None:
+        if (trace := self._posterior.fits.found.trace) is None:
             raise InputError(f"The estimator {self.method.estimator} records no convergence.")
         return plot_convergence([x.participant for x in self.participants], trace, self._title, ax)
 
     def __rich__(self) -> RenderableType:
-        units, names = self.participants, self._names
-        noun = "participant" if self.by == ("participant",) else "group"
+        units = self.participants
         answer = "choice" if self.rmse is None else "answer"
         missed = f" ({self.missed:,} missed)" if self.missed else ""
         title = (
-            f"{self.data}: {text.counted(len(units), noun)}, {text.counted(self.choices, answer)}"
+            f"{self.data}: {self._sample}, {text.counted(self.choices, answer)}"
             f"{missed}, {text.counted(self.problems, 'distinct problem')}"
         )
+        shown = MOST_ROWS_BESIDE_EFFECTS if self.effects else MOST_ROWS
+        left = len(units) - shown
+        more = [f"{left:,} more rows are in --json and --out."] * (left > 0)
+        return Group(
+            Text(title + "\n", style="bold"),
+            *text.warnings(self.warnings),
+            *(text.table(*cells) for cells in self._population_tables().values()),
+            text.table(*estimate_cells(units, self._model, shown)),
+            Text("\n".join([*self._totals, ""])),
+            text.bullets([*self._remarks, *more]),
+            footer(self.settings, [self.method.describe()], [self.credit]),
+            *(["", self.richer.__rich__()] if self.richer else []),
+        )
+
+    def _population_tables(self) -> dict[str, text.Cells]:
+        level, found = self.method.level, {}
+        if self.effects:
+            found["effects"] = tables.effect_cells(self.effects, level)
+            found["natural"] = tables.natural_cells(self.effects)
+        if self.groups:
+            found["groups"] = tables.group_cells(self.groups)
+        if self.population:
+            found["population"] = population_cells(self.population, level)
+        if self.variation:
+            found["variation"] = tables.variation_cells(self.variation)
+        if self.diagnostics:
+            found["convergence"] = tables.convergence_cells(self.diagnostics)
+        return {name: cells for name, cells in found.items() if cells[1]}
+
+    @property
+    def _remarks(self) -> list[str]:
+        converged = self.diagnostics if self.diagnostics and self.diagnostics.converged else None
+        return [
+            *tables.on_terms(self.effects),
+            *([tables.on_convergence(converged)] if converged else []),
+            *on_flags(self.participants, self._noun),
+            *self.notes,
+        ]
+
+    @property
+    def _unconverged(self) -> list[str]:
+        own = self.diagnostics
+        return [tables.on_convergence(own)] if own and not own.converged else []
+
+    @property
+    def _noun(self) -> str:
+        if self.formula and len(self.by) > 1:
+            return "condition"
+        return "participant" if self.formula or self.by == ("participant",) else "group"
+
+    @property
+    def _sample(self) -> str:
+        units = text.counted(len(self.participants), self._noun)
+        if self._noun != "condition":
+            return units
+        people = {unit.by[self.by[0]] for unit in self.participants}
+        return f"{text.counted(len(people), 'participant')} in {units} altogether"
+
+    @property
+    def _totals(self) -> list[str]:
         if self.rmse is None:
             form, label, own, held = ".1%", "Choices predicted", self.accuracy, self.cv_accuracy
         else:
@@ -173,24 +294,21 @@ class Fit(Result):
         held_out = (
             "" if held is None else f", {held:{form}} under {self.folds}-fold cross-validation"
         )
-        totals = (
-            f"Deviance {_fixed(self.deviance)}, AIC {_fixed(self.aic)}, BIC {_fixed(self.bic)}, "
-            "at the maximum of the likelihood.\n"
-            f"{label}: {own:{form}}{held_out}.\n"
-        )
-        more = [f"{len(units) - MOST_ROWS:,} more rows are in --json and --out."] * (
-            len(units) > MOST_ROWS
-        )
-        return Group(
-            Text(title + "\n", style="bold"),
-            *text.warnings(self.warnings),
-            _one(units[0]) if len(units) == 1 else _many(self, names),
-            *_population(self),
-            Text(totals),
-            text.bullets([*_flags(self, names, noun), *self.notes, *more]),
-            footer(self.settings, [self.method.describe()], [self.credit]),
-            *(["", self.richer.__rich__()] if self.richer else []),
-        )
+        deviance, aic, bic = map(two_decimals, (self.deviance, self.aic, self.bic))
+        return [
+            f"Deviance {deviance}, AIC {aic}, BIC {bic}, at the maximum of the likelihood.",
+            f"{label}: {own:{form}}{held_out}.",
+        ]
+
+    @property
+    def _effects(self) -> Mapping[str, Mapping[str, Effect]]:
+        if not self.effects:
+            raise InputError('This fit has no effects. Give a formula, as --effects "arm + age".')
+        return self.effects
+
+    @property
+    def _model(self) -> Model:
+        return self._posterior.fits.setup.form
 
     @property
     def _names(self) -> list[str]:
@@ -201,91 +319,9 @@ class Fit(Result):
         return f"{without_folder(self.data)}: {self.settings.model} by {self.method.estimator}"
 
     @cached_property
+    def _check(self) -> PredictiveCheck:
+        return PredictiveCheck._of(self._posterior, None)
+
+    @cached_property
     def _population_draws(self) -> pd.DataFrame:
-        return self._draws()
-
-
-def _row(unit: FittedUnit, further: list[str]) -> dict[str, Any]:
-    row: dict[str, Any] = {"participant": unit.participant, **unit.estimates}
-    for name, interval in unit.intervals.items():
-        row[f"{name}_se"] = unit.standard_errors[name]
-        row[f"{name}_low"], row[f"{name}_high"] = interval or (None, None)
-        if unit.modes is not None:
-            row[f"{name}_mode"] = unit.modes[name]
-        row[f"{name}_flags"] = ", ".join(unit.flags[name])
-    names = ["choices", "missed", "deviance", "aic", "bic", "accuracy", "cv_accuracy", "converged"]
-    row |= {name: getattr(unit, name) for name in names + further}
-    return row | {"warnings": ", ".join(unit.warnings)}
-
-
-def _one(unit: FittedUnit) -> RenderableType:
-    header = ["parameter", "estimate", "standard error", "interval"] + ["mode"] * bool(unit.modes)
-    rows = [
-        [name, _estimate(unit, name), _number(error), written_range(unit.intervals[name])]
-        + ([_number(unit.modes[name])] if unit.modes else [])
-        for name, error in unit.standard_errors.items()
-    ]
-    return text.table(header, rows)
-
-
-def _many(result: Fit, names: list[str]) -> RenderableType:
-    units = result.participants
-    # To keep the table narrow, the errors of nuisance parameters are left to --out and --json.
-    nuisance = {x.name for x in in_both_forms(result._model.parameters) if x.nuisance}
-    with_error = {name: name not in nuisance for name in names}
-    rows = [
-        [x.participant, *(_estimate(x, k, with_error[k], 3) for k in names), _fixed(x.deviance)]
-        for x in units[:MOST_ROWS]
-    ]
-    known = [[x for unit in units if (x := unit.estimates[name]) is not None] for name in names]
-    rows.append(["median", *(_number(median(values) if values else None) for values in known), ""])
-    return text.table(
-        ["", *(name + " (se)" * with_error[name] for name in names), "deviance"], rows
-    )
-
-
-def _population(result: Fit) -> Iterator[RenderableType]:
-    if result.population:
-        level = f"{100 * result.method.level:g}%"
-        rows = [
-            [name, _number(x.median), *map(written_range, (x.median_interval, x.people_range))]
-            for name, x in result.population.items()
-        ]
-        header = ["population", "median", f"its {level} interval", f"{level} of people"]
-        yield text.table(header, rows)
-
-
-def _flags(result: Fit, names: list[str], noun: str) -> Iterator[str]:
-    units = result.participants
-    for flag, meaning in MEANINGS.items():
-        counts = {name: sum(flag in unit.flags[name] for unit in units) for name in names}
-        found = [
-            f"{k} ({n:,} of {len(units):,})" if len(units) > 1 else k
-            for k, n in counts.items()
-            if n
-        ]
-        if found:
-            yield f"{meaning.capitalize()}: {', '.join(found)}."
-    for warning in dict.fromkeys(warning for unit in units for warning in unit.warnings):
-        labels = [unit.participant for unit in units if warning in unit.warnings]
-        yield f"{warning.capitalize()}, {text.counted(len(labels), noun)}: {text.listed(labels)}."
-
-
-def _estimate(unit: FittedUnit, name: str, with_error: bool = False, digits: int = 4) -> str:
-    value, error, flags = unit.estimates[name], unit.standard_errors[name], unit.flags[name]
-    if value is None:
-        return flags[0]
-    marks = "".join(MARKS[flag] for flag in flags)
-    return f"{value:.3g}{marks} ({error:.2g})" if with_error else f"{value:.{digits}g}{marks}"
-
-
-def _number(value: float | None) -> str:
-    return text.UNDEFINED if value is None else f"{value:.3g}"
-
-
-def _fixed(value: float | None) -> str:
-    return text.UNDEFINED if value is None else f"{value:.2f}"
-
-
-def written_range(ends: tuple[float, float] | None) -> str:
-    return text.UNDEFINED if ends is None else f"{ends[0]:.3g} to {ends[1]:.3g}"
+        return self._posterior.population()

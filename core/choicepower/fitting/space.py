@@ -64,6 +64,10 @@ class ParameterSpace:
     box: Box
     fixed: Mapping[str, float]
     prior: Population
+    confined: frozenset[str] = frozenset()
+    """The parameters whose bounds are the user's own, so that people may crowd against them."""
+    narrow: frozenset[str] = frozenset()
+    """Those whose prior is the user's own, and was not widened."""
 
     def named(self, values: Floats) -> Arrays:
         """Every parameter of the model, given the free ones on the last axis."""
@@ -120,6 +124,7 @@ def parameter_space(setup: Setup, largest_outcome: float, bounds: Bounds) -> Par
     setup.require_free(bounds)
     declared, widened = setup.model.bounds(largest_outcome), setup.true.widened().priors
     ranges, priors = {}, dict[str, MarginalPrior | JointPrior]()
+    confined, narrow = set(bounds), set()
     for name in setup.free:
         parameter, support, prior = setup.parameters[name], setup.true.support(name), widened[name]
         wide = declared.get(name) or _widened(parameter, setup)
@@ -128,8 +133,12 @@ def parameter_space(setup: Setup, largest_outcome: float, bounds: Bounds) -> Par
             low, high = _checked_bounds(parameter, bounds[name])
         elif name in setup.given and not is_population:
             low, high = np.where(np.isfinite(support), support, wide).tolist()
+            narrow.add(name)
+            confined.update([name] * bool(np.isfinite(support).all()))
         else:
             low, high = wide
+            # A plain function's ranges are both its prior and its bounds.
+            confined.update([name] * (not is_population and (low, high) == tuple(support)))
         keeps_prior = name in setup.given or is_population
         if low >= high or (keeps_prior and (support[1] <= low or support[0] >= high)):
             raise InputError(f"The prior of {name} lies outside its bounds. Give wider --bounds.")
@@ -137,7 +146,8 @@ def parameter_space(setup: Setup, largest_outcome: float, bounds: Bounds) -> Par
         if isinstance(prior, MarginalPrior) and (support[0] < low or support[1] > high):
             prior = Truncated(prior, low, high)
         priors[name] = prior if keeps_prior else ranges[name]
-    return ParameterSpace(setup.model, Box(ranges), setup.fixed, Population(priors).smoothed())
+    whole, marks = Population(priors).smoothed(), map(frozenset, (confined, narrow))
+    return ParameterSpace(setup.model, Box(ranges), setup.fixed, whole, *marks)
 
 
 def own_spaces(setup: Setup, largest: Iterable[float], bounds: Bounds) -> list[ParameterSpace]:
@@ -150,7 +160,7 @@ def own_spaces(setup: Setup, largest: Iterable[float], bounds: Bounds) -> list[P
 
 
 def checked_level(level: object) -> float:
-    return checked_number("level", level, 0.5, 0.999)
+    return checked_number("level", level, 0.5, 0.9999)
 
 
 def _widened(parameter: Parameter, setup: Setup) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -63,6 +63,8 @@ class FittedUnit:
     stake: float | None
     catch_trials: int
     catch_failed: int
+    by: Mapping[str, str] = field(default_factory=immutabledict)
+    """Its value in each column that defines the units."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ class UnitFits:
     @property
     def method(self) -> Method:
         job = self.job
-        return Method.of(self.estimator, job.space, job.level, job.bounds(self.estimator))
+        return Method.of(
+            self.estimator, job.space, job.level, job.bounds(self.estimator), job.regression
+        )
 
     def units(self, labels: Sequence[str], caught: Indices | None = None) -> Iterator[FittedUnit]:
         """`caught` holds each unit's catch trials, and how many of them were failed."""

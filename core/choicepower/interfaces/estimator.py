@@ -1,7 +1,7 @@
 """Estimators: from observed answers to parameter values, for any model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from choicepower.arrays import Flags, Floats, Indices
 from choicepower.interfaces.box import Box
+from choicepower.interfaces.hierarchy import HierarchicalDraws, Hierarchy
 from choicepower.responses.score import LOG_SCORE, Score
 
 
@@ -118,6 +119,22 @@ class Likelihood(Protocol):
     def sharing(self) -> float:
         """How many units, on average, one prediction in `crossed` serves."""
 
+    @property
+    def numbers(self) -> Indices:
+        """Each unit's number among all that are fitted, which is its place in the `hierarchy`."""
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """For an estimator that takes all units together: the model of their population, with any
+        effects that the user asked for. `sample_hierarchy` draws from its posterior."""
+
+    def run[Outcome](
+        self, label: str, tasks: Sequence[Callable[[], Outcome]], slow: bool = False
+    ) -> list[Outcome]:
+        """The outcomes of these `tasks`, with progress under `label`. For an estimator that takes
+        all units together, they use the cores, the cluster and the checkpoint, so an outcome holds
+        only arrays, numbers, lists and tuples. `slow` tasks go to other processes at once."""
+
     def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
         """Points drawn from the prior, and which of them are within the bounds. `unit` holds
         uniform numbers, of shape (draws, prior_dimensions)."""
@@ -175,6 +192,9 @@ class Estimates:
             (units, steps, 2).
         correlations: Optionally those between the errors, of shape (units, parameters,
             parameters). By default they come from the Fisher information.
+        draws: Optionally equally weighted draws from each unit's posterior, of shape (units,
+            draws, parameters). Predictive checks and leave-one-out cross-validation use them.
+        hierarchical: In their place, what `sample_hierarchy` returned. Effects come from that.
 
     Examples:
         >>> import numpy as np
@@ -194,6 +214,8 @@ class Estimates:
     population: Floats | None = None
     trace: Floats | None = None
     correlations: Floats | None = None
+    draws: Floats | None = None
+    hierarchical: HierarchicalDraws | None = None
 
 
 class Estimator(ABC):

@@ -157,6 +157,35 @@ class Nested:
     values: Mapping[str, float | str]
 
 
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One of a model's functions, such as its weighting of probabilities, for several people.
+
+    Attributes:
+        x_label, y_label: What its axes show.
+        x: The points at which it is drawn.
+        y: Its values there, of shape (people, points).
+        parameters: Those that shape it. It is not drawn for a person whose answers hide one.
+        reference: Optionally the values of a neutral person, such as linear weights.
+
+    Examples:
+        >>> import numpy as np
+        >>> import choicepower as cp
+        >>> from choicepower_plugins.discounting import Hyperbolic
+        >>> problems = cp.datasets.load("kirby-1999").arrays
+        >>> (curve,) = Hyperbolic().curves(problems, {"k": np.array([[0.01]])})
+        >>> float(curve.x[-1]), round(float(curve.y[0, -1]), 2)
+        (186.0, 0.35)
+    """
+
+    x_label: str
+    y_label: str
+    x: Floats
+    y: Floats
+    parameters: Sequence[str]
+    reference: Floats | None = None
+
+
 class Model(ABC):
     """A model in one form. Its options, if any, are frozen dataclass fields.
 
@@ -284,6 +313,21 @@ class Model(ABC):
     def references(self) -> Mapping[str, str]:
         """Optional: what a report cites for this form, from authors and year to the full entry."""
         return {self.citation: f"The model: {self.citation}."} if self.citation else {}
+
+    @property
+    def equations(self) -> str:
+        """Optional: its equations, in sentences for the methods section of a paper."""
+        return ""
+
+    def subjective_values(self, problems: Arrays, parameters: Arrays) -> Floats | None:
+        """Optional: what each option of the `problems` is worth to one person, of shape (problems,
+        options). `parameters` holds that person's, each of shape (1, 1)."""
+        return None
+
+    def curves(self, problems: Arrays, parameters: Arrays) -> Sequence[Curve]:
+        """Optional: its functions over the range of these `problems`, for a plot of a fit.
+        `parameters` holds a column of shape (people, 1) for each."""
+        return ()
 
     @property
     def design_defaults(self) -> Mapping[str, object]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Literal
 
-from choicepower.fitting import Estimation, Units
+from choicepower.fitting import Effects, Estimation, Units
 from choicepower.settings import Cohort, Cores, Floor, LongRun, Rivals, Scale, Seed
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ class DistinguishSettings(Scale, Cohort, Floor, Seed, Cores, LongRun, kw_only=Fa
     select: Literal["bic", "aic"] = "bic"
 
 
-class CompareModelsSettings(Units, Estimation, Seed, Cores, kw_only=False):
-    """Fit several models to the same choices, and rank them.
+class CompareModelsSettings(Units, Effects, Estimation, Seed, Cores, kw_only=False):
+    """Fit several models to the same choices, and rank them by how well they predict.
 
     Args:
         models: At least two models, each of which may have fixed values and bounds. In Python it

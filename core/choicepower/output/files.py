@@ -11,6 +11,7 @@ from choicepower.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tex")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+DRAW_SUFFIXES = (".nc",)
 PAGE_SUFFIXES = (".html", ".htm")
 
 

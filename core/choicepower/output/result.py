@@ -49,7 +49,7 @@ class Printed(ABC):
 
     def _printed(self) -> Console:
         console = Console(file=io.StringIO(), record=True, width=TEXT_WIDTH, force_jupyter=False)
-        console.print(Printable(self.__rich__()))
+        console.print(Printable(self.__rich__()), crop=False)
         return console
 
 

@@ -43,6 +43,14 @@ def percent(share: float | None, error: float | None) -> str:
     return f"{100 * share:.0f} ± {math.ceil(100 * error)}%" if error else f"{share:.0%}"
 
 
+def span(ends: tuple[float, float] | None) -> str:
+    """With three digits, or as many more as tell the ends apart."""
+    if ends is None:
+        return UNDEFINED
+    digits = next((n for n in range(3, 7) if f"{ends[0]:.{n}g}" != f"{ends[1]:.{n}g}"), 3)
+    return f"{ends[0]:.{digits}g} to {ends[1]:.{digits}g}"
+
+
 def in_bits(label: str, total: float, error: float, per_n: float, per_n_error: float) -> str:
     return f"{label}: {measured(total, error)} bits, {measured(per_n, per_n_error)} per problem."
 

@@ -1,7 +1,7 @@
 """Models written as if for one person and one problem."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -102,6 +102,22 @@ class Formula(AnyOptions):
     def evaluate(self, prepared: Arrays, parameters: Arrays) -> Floats:
         """The predictions for the `prepared` problems, in the precision of the `parameters`."""
         return self.predictions(self.formula(with_parameter_axes(prepared, parameters), parameters))
+
+    def subjective_values(self, problems: Arrays, parameters: Arrays) -> Floats | None:
+        """If it returns utilities, those of the `problems` under these `parameters`."""
+        if self.returns != "utilities":
+            return None
+        return self.by_option(self.formula, problems, parameters)
+
+    def by_option(
+        self, function: Callable[[Arrays, Arrays], Any], problems: Arrays, parameters: Arrays
+    ) -> Floats:
+        """What a `function` that is written like `formula` gives each option of the `problems`, as
+        `subjective_values` must return it for these `parameters`."""
+        prepared = self.prepare(problems)
+        shape = (1, next(iter(prepared.values())).shape[-1])
+        values = function(with_parameter_axes(prepared, parameters), parameters)
+        return np.column_stack([np.broadcast_to(x, shape)[0] for x in values])
 
     def predict_with_slopes(
         self, prepared: Any, parameters: Arrays, names: Sequence[str]

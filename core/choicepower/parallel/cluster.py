@@ -48,9 +48,13 @@ class Cluster:
             self._counted = time.monotonic()
         return self._width
 
-    def bundled[Outcome](self, tasks: Sequence[Task[Outcome]]) -> list[Task[list[Outcome]]]:
+    def bundled[Outcome](
+        self, tasks: Sequence[Task[Outcome]], slow: bool = False
+    ) -> list[Task[list[Outcome]]]:
         """One run's tasks, in order, in the parts that are best submitted together."""
-        size = min(len(tasks) // max(FEWEST_BUNDLES, 8 * self.width()), LARGEST_BUNDLE)
+        size = (
+            1 if slow else min(len(tasks) // max(FEWEST_BUNDLES, 8 * self.width()), LARGEST_BUNDLE)
+        )
         return [partial(run_all, tasks[part]) for part in even_chunks(len(tasks), size)]
 
     def submit[Outcome](self, task: Task[Outcome]) -> Future[Outcome]:

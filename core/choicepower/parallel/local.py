@@ -69,14 +69,16 @@ class LocalPool:
     def width(self) -> int:
         return self._count
 
-    def bundled[Outcome](self, tasks: Sequence[Task[Outcome]]) -> Iterator[Task[list[Outcome]]]:
+    def bundled[Outcome](
+        self, tasks: Sequence[Task[Outcome]], slow: bool = False
+    ) -> Iterator[Task[list[Outcome]]]:
         """Tasks go alone until there are helpers, since each trip to one costs milliseconds."""
         started, first = time.monotonic(), 0
 
         def run(done: int, bundle: Sequence[Task[Outcome]]) -> list[Outcome]:
             elapsed = time.monotonic() - started
             long = self._helpers or elapsed * (len(tasks) - done) > WORTH_STARTING * done
-            if elapsed >= FIRST_SECONDS and long and self._claim_helper():
+            if (slow or (elapsed >= FIRST_SECONDS and long)) and self._claim_helper():
                 return self._run_in_helper(partial(run_all, bundle))
             return [task() for task in bundle if not self._closed]
 

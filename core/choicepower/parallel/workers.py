@@ -61,18 +61,21 @@ class Workers:
                 raise CancelledError
             yield step
 
-    def run[Outcome](self, label: str, tasks: Sequence[Task[Outcome]]) -> Generator[Outcome]:
-        """Outcomes in the tasks' order. Few run ahead, which bounds memory."""
+    def run[Outcome](
+        self, label: str, tasks: Sequence[Task[Outcome]], slow: bool = False
+    ) -> Generator[Outcome]:
+        """Outcomes in the tasks' order. Few run ahead, which bounds memory. Tasks that are known
+        to be `slow` get helper processes from the start."""
         if self.checkpoint:
-            outcomes = self.checkpoint.resumed(lambda done: self._outcomes(tasks[done:]))
+            outcomes = self.checkpoint.resumed(lambda done: self._outcomes(tasks[done:], slow))
         else:
-            outcomes = self._outcomes(tasks)
+            outcomes = self._outcomes(tasks, slow)
         for _ in self.bars.track(label, len(tasks)):
             yield next(outcomes)
 
-    def _outcomes[Outcome](self, tasks: Sequence[Task[Outcome]]) -> Iterator[Outcome]:
+    def _outcomes[Outcome](self, tasks: Sequence[Task[Outcome]], slow: bool) -> Iterator[Outcome]:
         running: deque[Future[list[Outcome]]] = deque()
-        for bundle in self.pool.bundled(tasks):
+        for bundle in self.pool.bundled(tasks, slow):
             running.append(self.pool.submit(bundle))
             while len(running) >= AHEAD * self.pool.width():
                 yield from self.pool.result(running.popleft())
@@ -81,7 +84,7 @@ class Workers:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A task that is sent elsewhere leaves this process's threads and bars behind."""
-        return _quiet_workers, ()
+        return quiet_workers, ()
 
 
 @contextmanager
@@ -103,5 +106,5 @@ def start_workers(
 
 
 @cache
-def _quiet_workers() -> Workers:
+def quiet_workers() -> Workers:
     return Workers(LocalPool(1), ProgressBars(wanted=False))

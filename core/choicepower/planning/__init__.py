@@ -5,28 +5,58 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from choicepower.data import SetAndModel
-from choicepower.fitting import Bounded, FitPrior
+from choicepower.fitting import Bounded, FitPrior, Hyperpriors
 from choicepower.settings import Cores, Experience, LongRun, Priors, Scale, Seed
+from choicepower.settings.declaration import Settings
+
+
+class Hypothesis(Settings):
+    """The effect to detect.
+
+    Args:
+        difference: One parameter, and how much two groups' medians differ in it. In Python it is a
+            mapping such as `{"lambda": 0.5}`.
+        change: In its place, how much the median changes between two sessions of the same people.
+        correlation: In its place, the parameter's correlation with a number known of each person.
+        standardised: The difference or the change is in standard deviations between people.
+        group_ratio: Another parameter that is this many times as large in the second group or
+            session, as in consistency=0.5 for people who are twice as noisy.
+        retest: For a change, the correlation between a person's true values in the two sessions.
+        target: The power for which the number of people is found.
+        significance: The significance level of the two-sided test.
+    """
+
+    difference: Mapping[str, float] | None = None
+    change: Mapping[str, float] | None = None
+    correlation: Mapping[str, float] | None = None
+    standardised: bool = False
+    group_ratio: Mapping[str, float] | None = None
+    retest: float = 0.7
+    target: float = 0.8
+    significance: float = 0.05
 
 
 class PowerSettings(
-    SetAndModel, Priors, Scale, Experience, Bounded, FitPrior, Seed, Cores, LongRun
+    SetAndModel,
+    Hypothesis,
+    Priors,
+    Scale,
+    Experience,
+    Bounded,
+    FitPrior,
+    Hyperpriors,
+    Seed,
+    Cores,
+    LongRun,
 ):
-    """Find how many people and problems it takes to detect a difference between two groups.
+    """Find how many people and problems it takes to detect a difference, a change or a correlation.
 
     Args:
-        difference: One parameter, and how much the groups' medians differ in it. In Python it is a
-            mapping such as `{"lambda": 0.5}`.
         keep: A length to which the set is pruned; by default a quarter, half and all of it.
-        people: Also give the power with this many people in each group.
-        target: The power for which the size of the groups is found.
-        significance: The significance level of the two-sided test.
-        simulated: How many people are simulated and fitted in each group.
+        people: Also give the power with this many people, in each group if there are two.
+        simulated: How many people are simulated, in each group if there are two.
     """
 
-    difference: Mapping[str, float]
     keep: int | Iterable[int] | None = None
     people: int | Iterable[int] = ()
-    target: float = 0.8
-    significance: float = 0.05
     simulated: int = 2000

@@ -10,11 +10,13 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from choicepower.fitting.method import Method
+from choicepower.fitting.regression.tables import ON_SCALE
 from choicepower.output import text
 from choicepower.output.plots import PERCENT, AxesSource, Figure, Panels, plot_style
 from choicepower.output.record import RecordedSettings, footer
 from choicepower.output.result import SetResult
-from choicepower.planning.welch import PowerCurve
+from choicepower.planning.curve import PowerCurve
+from choicepower.planning.hypothesis import COLUMNS, Design
 from choicepower_schemas.results import POWER
 
 
@@ -45,21 +47,28 @@ class PowerAtLength:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Power(SetResult):
-    """The power to detect a difference between two groups: the result of `power`.
+    """The power to detect a difference, a change or a correlation: the result of `power`.
 
     Attributes:
         set: The name of the set of problems.
         credit: Whom to cite for it, if it is a published one.
         problems: How many problems it has.
         scale: The factor by which its outcomes were multiplied.
-        difference: The parameter, and how much the groups differ in it.
-        between_people: The standard deviation within a group, on the scale of the test.
-        logarithmic: Whether the test is on the logarithms of the estimates.
+        design: What is to be detected: a difference between two groups, a change between two
+            sessions, or a correlation.
+        difference: The parameter, and the size of that: in the medians, or as a correlation.
+        standardised: The same in standard deviations between people, or as a correlation.
+        between_people: That standard deviation, on the scale of the analysis.
+        analysis_scale: That scale: log, logit or identity.
+        logarithmic: Whether it is the log scale.
+        retest: For a change, the correlation between people's true values in the two sessions.
+        group_ratio: Other parameters' factors in the second group or session.
         target: The power for which the size of the groups was found.
         significance: The significance level of the test.
-        simulated: How many people were simulated and fitted in each group.
+        simulated: How many people were simulated, in each group if there are two.
         lengths: For each number of `problems`, the `people` that each group needs, and the `power`
             at the sizes that were asked for. The last is for a parameter that is known exactly.
+        command: The analysis that has this power.
         method: The estimator, its bounds and any prior, and the level of the intervals.
         notes: What a reader must know before quoting the result.
         settings: The model, priors, seed and versions that gave the result.
@@ -71,13 +80,19 @@ class Power(SetResult):
         [3, 5, 10, None]
     """
 
+    design: Design
     difference: Mapping[str, float]
+    standardised: float
     between_people: float
+    analysis_scale: str
     logarithmic: bool
+    retest: float | None
+    group_ratio: Mapping[str, float]
     target: float
     significance: float
     simulated: int
     lengths: tuple[PowerAtLength, ...]
+    command: str
     method: Method
     notes: tuple[str, ...]
     settings: RecordedSettings
@@ -111,19 +126,57 @@ class Power(SetResult):
             if not each.problems:
                 line.set(label="known exactly", color="0.5", linestyle="--")
         axes.axhline(self.target, color="0.3", linestyle=":", linewidth=1)
-        axes.set(xscale="log", xlabel="people in each group", ylabel="power", ylim=(0, 1.02))
+        axes.set(xscale="log", xlabel=self._people, ylabel="power", ylim=(0, 1.02))
         axes.set_xlim(
             table["people"].min(), 1.2 * table["people"].where(table["power"] < 0.99, 10).max()
         )
         axes.xaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_major_formatter(PERCENT)
-        axes.set_title(f"{text.without_folder(self.set)}: a difference of {shift:g} in {name}")
+        axes.set_title(f"{text.without_folder(self.set)}: a {self.design} of {shift:.3g} in {name}")
         axes.legend(frameon=False)
         return panels.finished()
 
-    def __rich__(self) -> RenderableType:
-        ((name, shift),) = self.difference.items()
-        most = self.lengths[0]._curve.people[-1]
+    @property
+    def hypothesis(self) -> str:
+        """The effect, in sentences."""
+        ((name, size),) = self.difference.items()
+        own = ON_SCALE[self.analysis_scale].format(name)
+        if self.design == "correlation":
+            return (
+                f"People's {own} has a correlation of {size:g} with a score that is known of each."
+            )
+        where = "group" if self.design == "difference" else "session"
+        return " ".join(
+            [
+                f"The medians of two {where}s differ by {size:.3g} in {name}. That is "
+                f"{self.standardised:.2f} times the standard deviation of {own} between people, "
+                f"which the population puts at {self.between_people:.3g}.",
+                *[f"A person's true values in the two sessions correlate at {self.retest}."]
+                * (self.retest is not None),
+                *(
+                    f"In the second {where}, {k} is {x:g} times as large."
+                    for k, x in self.group_ratio.items()
+                ),
+            ]
+        )
+
+    @property
+    def test(self) -> str:
+        """How the effect is tested, in a sentence."""
+        if not self.method.hyperpriors:
+            return (
+                f"The groups are compared by Welch's two-sided test at {self.significance:g}, on "
+                f"{'the logarithms of ' * self.logarithmic}people's separate estimates."
+            )
+        return (
+            f"The effect counts as detected if its {100 * self.method.level:g}% interval in a "
+            "hierarchical fit leaves out 0."
+        )
+
+    def table(self) -> text.Cells:
+        """The printed table, as a header and rows of text."""
+        (name,), most = self.difference, self.lengths[0]._curve.people[-1]
+        sittings = 1 if self.design == "correlation" else 2
 
         def size(people: int | None) -> str:
             return f"over {most:,}" if people is None else f"{people:,}"
@@ -132,28 +185,32 @@ class Power(SetResult):
             [
                 f"{each.problems:,}" if each.problems else f"{name} known exactly",
                 f"{size(each.people)} ({' to '.join(map(size, each.people_range))})",
-                f"{2 * each.people * each.problems:,}"
+                f"{sittings * each.people * each.problems:,}"
                 if each.people and each.problems
                 else text.UNDEFINED,
                 *(text.percent(x, each.power_error[k]) for k, x in each.power.items()),
             ]
             for each in self.lengths
         ]
-        header = ["problems", f"people a group for {self.target:.0%} power", "answers in all"]
-        test = (
-            f"Welch's two-sided test at {self.significance:g}, on "
-            f"{'the logarithms of ' * self.logarithmic}{self.simulated:,} simulated "
-            "fits a group. Ranges and ± are the simulation's error. Shorter sets are pruned."
+        header = ["problems", f"{self._people} for {self.target:.0%} power", "answers in all"]
+        return [*header, *(f"power with {k}" for k in self.lengths[0].power)], rows
+
+    @property
+    def _people(self) -> str:
+        return "people a group" if self.design == "difference" else "people"
+
+    def __rich__(self) -> RenderableType:
+        column = f", with a column {COLUMNS[self.design]}" * bool(self.method.hyperpriors)
+        how = (
+            f"From {self.simulated:,} simulated {self._people}. Ranges and ± are the simulation's "
+            "error. Shorter sets are pruned."
         )
         return Group(
             text.heading(self.set, self.problems, self.scale),
-            Text(
-                f"Two groups' medians differ by {shift:g} in {name}. Within a group, the standard "
-                f"deviation of {'its logarithm' if self.logarithmic else name} is "
-                f"{self.between_people:.3g}. That comes from the prior, and matters as much as the "
-                "problems do.\n"
-            ),
-            text.table([*header, *(f"power with {k}" for k in self.lengths[0].power)], rows),
+            Text(self.hypothesis + "\n"),
+            text.table(*self.table()),
+            Text(f"{self.test} Put the answers in one file{column}, and run:\n"),
+            Text(f"  {self.command}\n", style="bold", no_wrap=True, overflow="ignore"),
             text.bullets(self.notes),
-            footer(self.settings, [test, self.method.describe()], [self.credit]),
+            footer(self.settings, [how, self.method.describe()], [self.credit]),
         )

@@ -2,31 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from choicepower.arrays import Floats, even_chunks
+from choicepower.planning.curve import PowerCurve
 
 STUDIES = 4000
 """Simulated at each size, for a standard error of at most 0.8 points of power."""
 CERTAIN = 0.9995
 """Past this power, larger groups are not simulated."""
-
-
-class PowerCurve(NamedTuple):
-    people: Sequence[int]
-    power: Floats
-    error: Floats
-
-    def needed(self, wanted: float, errors: float = 0) -> int | None:
-        """The fewest people a group, with the curve moved by this many standard errors."""
-        monotone = np.maximum.accumulate(self.power + errors * self.error)
-        if monotone[-1] < wanted:
-            return None
-        above = int(np.searchsorted(monotone, wanted))
-        near = slice(max(above - 1, 0), above + 1)
-        return math.ceil(np.interp(wanted, monotone[near], self.people[near]) - 1e-9)
 
 
 def power_curve(

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
 from choicepower.arrays import even_chunks
 from choicepower.data.problems import read_experiment
 from choicepower.fitting import DEFAULT_LEVEL
-from choicepower.fitting.analysis import Analysis
+from choicepower.fitting.analysis import Analysis, described
 from choicepower.fitting.blocks import largest_block
 from choicepower.fitting.counterparts import with_counterparts
 from choicepower.fitting.estimation import FlaggedEstimates, estimate
@@ -21,7 +20,8 @@ from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import Setup, make_setup, workers_for
 from choicepower.modelling.stakes import in_both_forms
 from choicepower.output.record import RecordedSettings, set_fields
-from choicepower.output.resuming import checkpoint_of, draws_of
+from choicepower.output.resuming import checkpoint_of
+from choicepower.parallel.pools import run_all
 from choicepower.parallel.workers import Workers
 from choicepower.randomness import stream
 from choicepower.recovery import RecoverSettings
@@ -67,16 +67,6 @@ def recover(settings: RecoverSettings) -> Recovery:
         return recover_people(experiment, true, workers, analysis, level)
 
 
-def described(analysis: Analysis) -> dict[str, Any]:
-    """For a checkpoint."""
-    prior = analysis.setup.true
-    return {
-        "estimator": analysis.estimator,
-        "bounds": analysis.bounds,
-        "fit_prior": draws_of(prior),
-    }
-
-
 def recover_people(
     experiment: Experiment,
     true: Truths,
@@ -87,6 +77,7 @@ def recover_people(
     setup, estimator = experiment.setup, analysis.estimator
     fitted = analysis.setup.suited_to(experiment.problems, setup.stake)
     space = parameter_space(fitted, experiment.problems.largest_outcome, analysis.bounds)
+    joint = estimator.batch is None
     size = largest_block(experiment.cells, estimator.batch) if estimator.batch else len(true)
     if experiment.is_sampled and estimator.batch:
         size = min(size, SAMPLED_FITS_A_TASK)
@@ -96,12 +87,11 @@ def recover_people(
         rng = stream(setup.seed, "answers", people.start)
         problems, blocks = simulate_blocks(experiment, truths, units, rng)
         # Missed maxima average out over separate fits, but not within one fit of everyone.
-        thorough = estimator.batch is None
-        likelihood = BlockLikelihood(space, problems, blocks, workers.track, thorough)
+        likelihood = BlockLikelihood(space, problems, blocks, workers, joint, shares_work=joint)
         return estimate(estimator, likelihood, level, stream(setup.seed, "fit", people.start))
 
     tasks = [partial(recover_some, true.only(x), x) for x in even_chunks(len(true), size)]
-    found = FlaggedEstimates.joined(workers.run("Recovering", tasks))
+    found = FlaggedEstimates.joined(run_all(tasks) if joint else workers.run("Recovering", tasks))
     (names, both), true = with_counterparts(fitted, found, setup.stake), true.completed(setup)
     return Recovery(
         **set_fields(experiment),

@@ -1,13 +1,14 @@
-"""One page about a set, for a preregistration. These are its settings."""
+"""One page about a set or about a fit. These are the settings of the first."""
 
 from __future__ import annotations
 
 from choicepower.data import SetAndModel
+from choicepower.planning import Hypothesis
 from choicepower.screening import Discriminating
 from choicepower.settings import Modelling
 
 
-class ReportSettings(SetAndModel, Modelling, Discriminating):
+class ReportSettings(SetAndModel, Modelling, Discriminating, Hypothesis):
     """Write one HTML page on a set, to attach to a preregistration.
 
     Args:

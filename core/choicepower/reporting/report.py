@@ -1,12 +1,9 @@
 """Everything about one set, for a preregistration."""
 
-import base64
-import io
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from itertools import compress
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,18 +14,25 @@ from choicepower.designing.listing import listing, listing_cells
 from choicepower.designing.prune import prune
 from choicepower.designing.result import Pruning
 from choicepower.designing.spec import usual_people
+from choicepower.errors import InputError
+from choicepower.fitting.result import Fit
+from choicepower.interfaces.problems import Problems
 from choicepower.limits import optional_integer
 from choicepower.modelling.experiment import Experiment
-from choicepower.modelling.setup import make_setup
+from choicepower.modelling.setup import Setup, make_setup, weights_of
 from choicepower.output import text
-from choicepower.output.files import PAGE_SUFFIXES, PLOT_SUFFIXES, atomically, checked_path
 from choicepower.output.plots import AxesSource, Figure
 from choicepower.output.result import Result
-from choicepower.output.saving import save_plot, save_table
+from choicepower.planning import Hypothesis, PowerSettings
+from choicepower.planning.hypothesis import COLUMNS, PlannedEffect
+from choicepower.planning.power import powers
+from choicepower.planning.result import Power
 from choicepower.recovery.recover import MAX_FITS
 from choicepower.recovery.result import Recovery
 from choicepower.reporting import ReportSettings
-from choicepower.reporting.methods import methods_paragraph, references
+from choicepower.reporting.page import MOST_ROWS, Page
+from choicepower.reporting.planning_methods import planning_methods
+from choicepower.reporting.prose import references
 from choicepower.screening import Discriminating
 from choicepower.screening.result import (
     Screening,
@@ -41,25 +45,28 @@ from choicepower.screening.result import (
     totals,
 )
 from choicepower.screening.screen import screen
-from choicepower.settings import Modelling
+from choicepower.settings import Cores, Experience, Modelling, Priors, Scale, Seed
 from choicepower.settings.declaration import takes
 
 KEPT_SHARE = 0.9
 """Of the precision. It lets the errors grow by about 5%, since they go with its root."""
 FEWEST_PEOPLE = 50
 """The page needs a recovery study even of a set so long that `prune` would skip it."""
-MOST_ROWS = 1000
-DOTS_AN_INCH = 130
+MEDIUM_EFFECT, SIMULATED = 0.5, 1000
+"""Cohen's conventional effect, in standard deviations; and the most people a group behind the
+sample size, for an error of about a twentieth."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Result):
+class Report(Page):
     """One page about a set: the result of `report`.
 
     Attributes:
         screening: The screen of the set.
         recovery: The recovery study that checks it.
         pruning: The shorter set that is suggested.
+        sample_sizes: A `Power` for the effect that was asked for, or else for a medium difference
+            between two groups in each parameter.
 
     Examples:
         >>> import choicepower as cp
@@ -71,8 +78,10 @@ class Report(Result):
     screening: Screening
     recovery: Recovery
     pruning: Pruning
+    sample_sizes: tuple[Power, ...]
     _listing: pd.DataFrame
-    _references: Mapping[str, str]
+    _setup: Setup
+    _template: ClassVar[str] = "report.html"
 
     def to_frame(self) -> pd.DataFrame:
         """The screen's row for each parameter."""
@@ -80,7 +89,11 @@ class Report(Result):
 
     def to_dict(self) -> dict[str, Any]:
         parts = {name: part.to_dict() for name, part in self._parts().items()}
-        return {**parts, "methods": self.methods}
+        return {
+            **parts,
+            "sample_sizes": [x.to_dict() for x in self.sample_sizes],
+            "methods": self.methods,
+        }
 
     def plot(self, *, ax: AxesSource = None) -> Figure:
         """The three panels of the screen.
@@ -95,44 +108,10 @@ class Report(Result):
 
     @property
     def methods(self) -> str:
-        """A paragraph for a paper."""
-        return methods_paragraph(self.screening, self.recovery, self.pruning, self._references)
-
-    def to_html(self) -> str:
-        """The whole page as text, with its figures embedded."""
-        import jinja2  # Slow to import.
-
-        loader = jinja2.PackageLoader("choicepower.reporting", ".")
-        pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-        screening, tables = self.screening, self._printed_tables()
-        return pages.get_template("report.html").render(
-            **self._parts(),
-            findings=list(on_the_set(screening)),
-            totals=totals(screening),
-            tables={name: table.to_dict("split") for name, table in tables.items()},
-            most_rows=MOST_ROWS,
-            figures={name: _embedded(figure) for name, figure in self._figures()},
-            notes=list(dict.fromkeys([*screening.notes, *self.recovery.notes])),
-            settings=screen_footer(screening).plain.strip().splitlines(),
-            methods=self.methods,
-            references=references(screening, self._references),
+        """Paragraphs for a paper."""
+        return planning_methods(
+            self._setup, self.screening, self.recovery, self.pruning, self.sample_sizes
         )
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page to `path`, whose name ends in `.html`."""
-        page = self.to_html()
-        with atomically(checked_path(Path(path), PAGE_SUFFIXES)) as unfinished:
-            unfinished.write_text(page, encoding="utf-8")
-
-    def save_assets(self, folder: str | os.PathLike[str]) -> None:
-        """Write each table as LaTeX and CSV, and each figure, into a `folder` that exists."""
-        for name, table in self._printed_tables().items():
-            save_table(table, Path(folder, f"{name}.tex"))
-        for name, table in self._numbers().items():
-            save_table(table, Path(folder, f"{name}.csv"))
-        for name, figure in self._figures():
-            for suffix in PLOT_SUFFIXES:
-                save_plot(figure, Path(folder, name + suffix))
 
     def __rich__(self) -> RenderableType:
         return self.screening.__rich__()
@@ -140,14 +119,24 @@ class Report(Result):
     def _parts(self) -> dict[str, Result]:
         return {"screening": self.screening, "recovery": self.recovery, "pruning": self.pruning}
 
-    def _figures(self) -> Iterator[tuple[str, Figure]]:
-        """Each is closed once it has been used."""
-        import matplotlib.pyplot as plt
+    def _content(self) -> dict[str, Any]:
+        screening = self.screening
+        return {
+            **self._parts(),
+            "title": f"{screening.set}: parameter recovery",
+            "sample_sizes": self.sample_sizes,
+            "findings": list(on_the_set(screening)),
+            "totals": totals(screening),
+            "notes": list(dict.fromkeys([*screening.notes, *self.recovery.notes])),
+            "settings": [
+                *screen_footer(screening).plain.strip().splitlines(),
+                self.recovery.method.describe(),
+            ],
+            "references": references(self.methods, self._setup.form, "problems", screening.credit),
+        }
 
-        for name, part in self._parts().items():
-            figure = part.plot()
-            yield name, figure
-            plt.close(figure)
+    def _plots(self) -> dict[str, Callable[[], Figure]]:
+        return {name: part.plot for name, part in self._parts().items()}
 
     def _numbers(self) -> dict[str, pd.DataFrame]:
         return {
@@ -158,8 +147,9 @@ class Report(Result):
             "dropped": self.pruning.to_frame("dropped"),
         }
 
-    def _printed_tables(self) -> dict[str, pd.DataFrame]:
-        tables = {
+    def _cells(self) -> dict[str, text.Cells]:
+        return {
+            **{f"sample-size-{k}": x.table() for k, x in enumerate(self.sample_sizes, 1)},
             "precision": precision_table(self.screening),
             "effects": effect_table(self.screening),
             "discrimination": discrimination_table(self.screening),
@@ -168,7 +158,6 @@ class Report(Result):
             "contributions": self._contributions(),
             "problems": listing_cells(self._listing),
         }
-        return {name: pd.DataFrame(rows, columns=header) for name, (header, rows) in tables.items()}
 
     def _contributions(self) -> text.Cells:
         header, rows = problem_table(self.screening, MOST_ROWS)
@@ -179,17 +168,9 @@ class Report(Result):
         return [*header, "suggestion"], [[*row, x] for row, x in zip(rows, advice, strict=True)]
 
 
-def _embedded(figure: Figure) -> dict[str, Any]:
-    """As a picture, in which no label can be markup."""
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=DOTS_AN_INCH)
-    data = base64.b64encode(picture.getvalue()).decode()
-    return {"source": f"data:image/png;base64,{data}", "inches": figure.get_figwidth()}
-
-
 @takes(ReportSettings)
 def report(settings: ReportSettings) -> Report:
-    """Screen a set, check it by a recovery study, and suggest a shorter one.
+    """Screen a set, check it by a recovery study, suggest a shorter one, and find the sample size.
 
     Returns:
         A `Report`. Its `save` writes the page.
@@ -200,6 +181,8 @@ def report(settings: ReportSettings) -> Report:
         >>> page.methods.split(" recover ")[0]
         'We assessed how well 10 decision problems'
     """
+    if isinstance(settings.problems, Fit):
+        raise InputError("report describes a set of problems. For a fit, use cp.fit_report.")
     setup, shared = make_setup(settings.model, settings), vars(settings.only(Modelling))
     setup.require_free(())
     whole = resolve_problems(settings.problems, setup.described_kind)
@@ -207,9 +190,39 @@ def report(settings: ReportSettings) -> Report:
     whole = replace(whole, name=text.without_folder(whole.name))
     people = optional_integer("people", settings.people, 2, MAX_FITS)
     people = people or max(usual_people(whole, setup), FEWEST_PEOPLE)
+    asked = any(getattr(settings, name) is not None for name in COLUMNS)
+    if asked and settings.cohort > 1:
+        raise InputError(
+            "A sample size is for people who each have their own parameters. Leave out cohort."
+        )
+    effect = PlannedEffect.of(settings, setup) if asked else None
     screening = screen(whole, setup.requested, **shared, **vars(settings.only(Discriminating)))
     keep, share = settings.keep, KEPT_SHARE if settings.keep is None else None
     pruning = prune(whole, setup.requested, keep=keep, target_share=share, people=people, **shared)
     first = whole.take(np.arange(min(len(whole), MOST_ROWS)))
     listed = listing(Experiment.of(setup, whole).setup, first)
-    return Report(screening, pruning.before[0], pruning, listed, setup.form.references)
+    sizes = _sample_sizes(settings, setup, effect, whole, pruning, max(min(people, SIMULATED), 100))
+    return Report(screening, pruning.before[0], pruning, sizes, listed, setup)
+
+
+def _sample_sizes(
+    settings: ReportSettings,
+    setup: Setup,
+    effect: PlannedEffect | None,
+    whole: Problems,
+    pruning: Pruning,
+    simulated: int,
+) -> tuple[Power, ...]:
+    """With the whole set, and with as many problems as are suggested."""
+    if settings.cohort > 1:
+        return ()
+    groups = (Hypothesis, Priors, Scale, Experience, Seed, Cores)
+    shared = {name: x for group in groups for name, x in vars(settings.only(group)).items()}
+    lengths = [pruning.problems, pruning.candidates]
+    planned = PowerSettings(whole, settings.model, keep=lengths, simulated=simulated, **shared)
+    names = compress(setup.true.varying, weights_of(setup, {}))
+    medium = PlannedEffect("difference", dict.fromkeys(names, MEDIUM_EFFECT), True, {}, 0)
+    found = list(powers(planned, effect or medium))
+    if effect and isinstance(found[0], str):
+        raise InputError(f"{found[0]} Ask about another parameter, or use another set.")
+    return tuple(x for x in found if isinstance(x, Power))

@@ -120,6 +120,52 @@ class CPT(valuing.Answering):
         return {self.citation: own, **WEIGHTINGS[self.weighting].references}
 
     @property
+    def equations(self) -> str:
+        for_losses, *shape = self._shape_names("losses")
+        own = ", ".join(name for name in shape if name.endswith("_loss"))
+        probit = "A over B was the standard normal distribution function at z(A) - z(B), with"
+        return (
+            "An amount x had the value v(x) = x^alpha for gains and "
+            f"v(x) = -lambda (-x)^{for_losses} for losses. Probabilities were weighted by "
+            f"w(p) = {WEIGHTINGS[self.weighting].equation}"
+            + f", and for losses likewise with {own}"
+            * bool(own)
+            + ". An option's value V was the sum of v(x) over its outcomes, each times w of the "
+            "probability of an outcome of the same sign at least as extreme, minus w of that of a "
+            f"more extreme one. {self.answer_rule(probit * (self.choice == 'probit'))}"
+            + " With probability lapse, the choice was random instead."
+            * self.lapse
+        )
+
+    def subjective_values(self, problems: cp.Arrays, parameters: cp.Arrays) -> cp.Floats:
+        count, _, branches = problems["outcomes"].shape
+        singly = {k: problems[k].reshape(-1, 1, branches) for k in ("outcomes", "probabilities")}
+        return self._advantage(self.prepare(singly), parameters, False)[0].reshape(count, -1)
+
+    def curves(self, problems: cp.Arrays, parameters: cp.Arrays) -> list[cp.Curve]:
+        outcomes = problems["outcomes"][problems["probabilities"] > 0]
+        present = {"gains": outcomes.max() > 0, "losses": outcomes.min() < 0}
+        names = {side: self._shape_names(side) for side in SIDES if present[side]}
+
+        def value(amounts: cp.Floats) -> cp.Floats:
+            gains, losses = (np.abs(amounts) ** parameters[self._shape_names(x)[0]] for x in SIDES)
+            return np.where(amounts < 0, -parameters["lambda"] * losses, gains)
+
+        shaping = [own[0] for own in names.values()] + ["lambda"] * (len(names) == 2)
+        found, p = (
+            [valuing.value_curve(outcomes, value, shaping)],
+            np.linspace(0, 1, valuing.CURVE_POINTS),
+        )
+        shapes = {tuple(own[1:]): side for side, own in names.items() if own[1:]}
+        for shape, side in shapes.items():
+            logs = np.log(p[1:-1]), np.log1p(-p[1:-1])
+            inner = next(WEIGHTINGS[self.weighting].function(*logs, *map(parameters.get, shape)))
+            weights = np.pad(inner, [(0, 0), (1, 1)], constant_values=(0, 1))
+            label = "weight" + f" for {side}" * (len(shapes) > 1)
+            found.append(cp.Curve("probability", label, p, weights, shape, p))
+        return found
+
+    @property
     def multimodal(self) -> bool:
         return self.lapse
 

@@ -37,6 +37,7 @@ GOLDSTEIN_EINHORN = {
 class Weighting:
     function: Callable[..., Iterator[cp.Floats]]
     parameters: tuple[cp.Parameter, ...]
+    equation: str
     references: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -78,9 +79,18 @@ def goldstein_einhorn(
 
 
 WEIGHTINGS: Mapping[str, Weighting] = {
-    "prelec": Weighting(prelec, (GAMMA,), PRELEC),
-    "prelec2": Weighting(prelec, (GAMMA, ETA), PRELEC),
-    "tversky-kahneman": Weighting(tversky_kahneman, (replace(GAMMA, prior=(MONOTONE, 1)),)),
-    "goldstein-einhorn": Weighting(goldstein_einhorn, (GAMMA, ETA), GOLDSTEIN_EINHORN),
-    "linear": Weighting(linear, ()),
+    "prelec": Weighting(prelec, (GAMMA,), "exp(-(-ln p)^gamma)", PRELEC),
+    "prelec2": Weighting(prelec, (GAMMA, ETA), "exp(-eta (-ln p)^gamma)", PRELEC),
+    "tversky-kahneman": Weighting(
+        tversky_kahneman,
+        (replace(GAMMA, prior=(MONOTONE, 1)),),
+        "p^gamma / (p^gamma + (1 - p)^gamma)^(1 / gamma)",
+    ),
+    "goldstein-einhorn": Weighting(
+        goldstein_einhorn,
+        (GAMMA, ETA),
+        "eta p^gamma / (eta p^gamma + (1 - p)^gamma)",
+        GOLDSTEIN_EINHORN,
+    ),
+    "linear": Weighting(linear, (), "p"),
 }

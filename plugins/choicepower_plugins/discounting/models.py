@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, cast
+from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 
@@ -32,6 +32,7 @@ DESIGNED_DELAYS = {"weeks": "0:52", "months": "0:12", "years": "0:10"}
 @dataclass(frozen=True)
 class Discounting(valuing.Valuing):
     kind = "delays"
+    discount_equation: ClassVar[str]
 
     log_k: bool = False
     """Whether the parameter is ln k, so that its errors are relative ones."""
@@ -75,6 +76,24 @@ class Discounting(valuing.Valuing):
     def prepare(self, problems: cp.Arrays) -> Any:
         return super().prepare({**problems, "stake": valuing.own_stakes(problems["amount"])})
 
+    @property
+    def equations(self) -> str:
+        return (
+            f"An amount x after a delay of t {self.delay_unit} had the value V = "
+            f"{self.discount_equation}{', where k = exp(log_k)' * self.log_k}. "
+            f"{self.answer_rule()}"
+        )
+
+    def curves(self, problems: cp.Arrays, parameters: cp.Arrays) -> list[cp.Curve]:
+        delays = problems["delay"].max() * np.linspace(0, 1, valuing.CURVE_POINTS) ** 2
+        shares = self.values({"amount": np.ones(1), "delay": delays}, parameters)
+        shaping = [each.name for each in self.declared[:-1]]
+        return [
+            cp.Curve(
+                f"delay in {self.delay_unit}", "share of the value left", delays, shares, shaping
+            )
+        ]
+
     def values(self, problem: cp.Arrays, theta: cp.Arrays) -> cp.Floats:
         rate = np.exp(theta["log_k"]) if self.log_k else theta["k"]
         return cast(cp.Floats, problem["amount"] * self.discount(problem["delay"], rate, theta))
@@ -83,6 +102,7 @@ class Discounting(valuing.Valuing):
 class Exponential(Discounting):
     name = "exponential"
     citation = "Samuelson, 1937"
+    discount_equation = "x exp(-k t)"
 
     def discount(self, delay: cp.Floats, rate: cp.Floats, theta: cp.Arrays) -> cp.Floats:
         # Lower factors count for nothing, and would be slow denormal numbers.
@@ -92,6 +112,7 @@ class Exponential(Discounting):
 class Hyperbolic(Discounting):
     name = "hyperbolic"
     citation = "Mazur, 1987"
+    discount_equation = "x / (1 + k t)"
 
     def discount(self, delay: cp.Floats, rate: cp.Floats, theta: cp.Arrays) -> cp.Floats:
         return 1 / (1 + rate * delay)
@@ -102,6 +123,7 @@ class QuasiHyperbolic(Exponential):
 
     name = "quasi-hyperbolic"
     citation = "Laibson, 1997"
+    discount_equation = "x if t = 0, and V = beta x exp(-k t) otherwise"
 
     @property
     def declared(self) -> tuple[cp.Parameter, ...]:

@@ -56,7 +56,13 @@ class Bayes(cp.Estimator):
             converged &= np.median(np.abs(exact - rough), axis=1) < ROUNDING
             modes = _modes(likelihood, np.log(some) - np.log1p(-some), exact)
         return cp.Estimates(
-            mean, errors, intervals, converged, modes, correlations=correlations(analysed)
+            mean,
+            errors,
+            intervals,
+            converged,
+            modes,
+            correlations=correlations(analysed),
+            draws=draws.values,
         )
 
 

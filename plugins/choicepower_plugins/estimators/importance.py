@@ -133,9 +133,10 @@ def _moments(scores: cp.Floats, logs: cp.Floats, weights: cp.Floats) -> tuple[cp
 
 
 def _resampled(weights: cp.Floats, count: int) -> cp.Indices:
-    """Systematic resampling of each row."""
+    """Systematic resampling of each row. In their own order, quasi-random points recur at regular
+    steps, so that evenly spaced picks could miss much of a tail."""
+    order = np.random.default_rng(0).permutation(weights.shape[1])
     positions = (np.arange(count) + 0.5) / count
-    sums = np.cumsum(weights, axis=1, dtype=float)
-    return np.array([np.searchsorted(x, positions * x[-1]) for x in sums], np.intp).reshape(
-        -1, count
-    )
+    sums = np.cumsum(weights.take(order, axis=1), axis=1, dtype=float)
+    picks = np.array([np.searchsorted(x, positions * x[-1]) for x in sums], np.intp)
+    return order[picks].reshape(-1, count)

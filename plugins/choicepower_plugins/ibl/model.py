@@ -117,6 +117,18 @@ class IBL(ValuesOptions):
         return () if self.sensitivity else (reminder,)
 
     @property
+    def equations(self) -> str:
+        """The model in sentences, for a paper."""
+        return (
+            "Each outcome that an option had shown was an instance in memory. Its activation was "
+            "A = ln(sum of age^-d over its occurrences) + sigma ln((1 - u) / u), with u uniform "
+            "from 0 to 1, and it was retrieved with probability proportional to exp(A / (sigma "
+            "sqrt(2))). An option's value V was the mean of its outcomes, weighted by those "
+            f"probabilities. {self.choice_rule('sensitivity' if self.sensitivity else '1')} The "
+            "noise u was integrated out."
+        )
+
+    @property
     def comparisons(self) -> cp.Comparisons:
         """What a fit is shown beside: published values, the natural mean, and the richer form."""
         return cp.Comparisons(
@@ -161,6 +173,15 @@ class IBL(ValuesOptions):
             found = np.broadcast_to(found, (*batch, len(group.problems), *each))
             by_problem[group.problems] = np.moveaxis(found, len(batch), 0)
         return table
+
+    def subjective_values(self, problems: cp.Arrays, parameters: cp.Arrays) -> cp.Floats:
+        """Each option's blended value in `problems`, under these `parameters` but without noise."""
+        samples = samples_of(problems)
+        values = np.empty(samples.sizes.shape)
+        for group in _grouped(samples, np.zeros(samples.instances.outcomes.shape)):
+            scaled = group.scaled_activations(parameters["d"], parameters["sigma"])
+            values[group.problems] = memory.blended(scaled, group.outcomes)[0]
+        return values
 
     def _predicted(
         self, group: HistoryGroup, d: cp.Floats, sigma: cp.Floats, sensitivity: cp.Floats

@@ -85,6 +85,16 @@ class NaturalMean(ValuesOptions):
         """Its one parameter, before the default population is laid on it."""
         return (self.sensitivity_parameter,)
 
+    @property
+    def equations(self) -> str:
+        """The model in sentences, for a paper."""
+        return f"An option's value V was the mean of its samples. {self.choice_rule('sensitivity')}"
+
+    def subjective_values(self, problems: cp.Arrays, parameters: cp.Arrays) -> cp.Floats:
+        """The mean of each option's samples in `problems`, whatever the `parameters`."""
+        outcomes, counts, _ = samples_of(problems).instances
+        return np.asarray(np.average(outcomes, -1, counts))
+
     def prepare(self, problems: cp.Arrays) -> cp.Floats:
         """Each option's sample mean minus the highest one, for each history in `problems`."""
         outcomes, counts, _ = self.samples_in(problems).instances

@@ -39,6 +39,21 @@ class DecisionFieldTheory(WithPopulations, cp.Formula):
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         return {"alpha": (0.01, valuing.LARGEST_EXPONENT), "theta": (0.001, 1000)}
 
+    @property
+    def equations(self) -> str:
+        return (
+            "An amount x had the utility sign(x) |x|^alpha. With d the difference between the "
+            "options' expected utilities, and s the root of the sum of their variances, option A "
+            "was chosen with probability 1 / (1 + exp(-2 theta d / s))."
+        )
+
+    def subjective_values(self, problems: cp.Arrays, parameters: cp.Arrays) -> cp.Floats:
+        utilities = valuing.signed_power(problems["outcomes"], parameters["alpha"])
+        return np.asarray(np.average(utilities, -1, problems["probabilities"]))
+
+    def curves(self, problems: cp.Arrays, parameters: cp.Arrays) -> list[cp.Curve]:
+        return [valuing.power_curve(problems["outcomes"], parameters, "alpha")]
+
     def formula(self, problem: cp.Arrays, parameters: cp.Arrays) -> cp.Floats:
         chances = problem["probabilities"] / problem["probabilities"].sum(axis=1, keepdims=True)
         utilities = valuing.signed_power(problem["outcomes"], parameters["alpha"])

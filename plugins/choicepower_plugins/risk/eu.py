@@ -44,6 +44,25 @@ class ExpectedUtility(valuing.Valuing):
     def form(self) -> str:
         return f"eu {self.utility}"
 
+    @property
+    def equations(self) -> str:
+        exponential = "(1 - exp(-aversion x)) / aversion"
+        utility = "sign(x) |x|^alpha" if self.utility == "power" else exponential
+        return (
+            f"An amount x had the utility u(x) = {utility}, and an option's value V was its "
+            f"expected utility. {self.answer_rule()}"
+        )
+
+    def curves(self, problems: cp.Arrays, parameters: cp.Arrays) -> list[cp.Curve]:
+        if self.utility == "power":
+            return [valuing.power_curve(problems["outcomes"], parameters, "alpha")]
+
+        def utility(amounts: cp.Floats) -> cp.Floats:
+            aversion = _never_zero(parameters["aversion"])
+            return -np.expm1(np.minimum(-aversion * amounts, LARGEST_LOG)) / aversion
+
+        return [valuing.value_curve(problems["outcomes"], utility, ["aversion"])]
+
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         most = LARGEST_LOG / (largest_outcome or 1)
         shapes = {"alpha": (0.01, valuing.LARGEST_EXPONENT), "aversion": (-most, most)}

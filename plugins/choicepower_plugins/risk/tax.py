@@ -33,6 +33,19 @@ class TAX(valuing.Valuing):
     def exponent(self) -> str:
         return "beta"
 
+    @property
+    def equations(self) -> str:
+        return (
+            "An amount x had the utility sign(x) |x|^beta, and a branch of probability p the "
+            "weight p^gamma. Of n branches, each passed delta / (n + 1) of its weight to every "
+            "worse one "
+            "(to every better one if delta was negative), with gambles of losses reflected. An "
+            f"option's value V was the weighted mean of its utilities. {self.answer_rule()}"
+        )
+
+    def curves(self, problems: cp.Arrays, parameters: cp.Arrays) -> list[cp.Curve]:
+        return [valuing.power_curve(problems["outcomes"], parameters, "beta")]
+
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         shapes = {"beta": (0.01, valuing.LARGEST_EXPONENT), "gamma": (0.01, 4), "delta": (-3, 3)}
         return shapes | self.noise_bounds(largest_outcome)

@@ -60,13 +60,33 @@ class FehrSchmidt(valuing.Noisy, cp.Formula):
             problems = {**problems, **{name: problems[name] / stakes for name in ("self", "other")}}
         return super().prepare(problems)
 
+    @property
+    def equations(self) -> str:
+        more = ", plus gamma after a kind act and delta after an unkind one" * self.reciprocity
+        return (
+            "An option's value was V = (1 - w) self + w other, where self and other are the two "
+            "payoffs. The weight w was alpha if the other received more, and beta if less"
+            f"{more}. {self.choice_rule('sigma')}"
+        )
+
+    def subjective_values(self, problems: cp.Arrays, parameters: cp.Arrays) -> cp.Floats:
+        def values(problem: cp.Arrays, theta: cp.Arrays) -> cp.Floats:
+            return np.asarray(
+                problem["self"] + sum(theta[k] * x for k, x in self._terms(problem).items())
+            )
+
+        return replace(self, noise="absolute").by_option(values, problems, parameters)
+
     def formula(self, problem: cp.Arrays, parameters: cp.Arrays) -> list[cp.Floats | float]:
+        # Utility is linear in these, so each is first taken relative to the last option.
+        differences = problem["self"][:-1] - problem["self"][-1]
+        for name, term in self._terms(problem).items():
+            differences = differences + parameters[name] * (term[:-1] - term[-1])
+        return [*(parameters["sigma"] * differences), 0]
+
+    def _terms(self, problem: cp.Arrays) -> dict[str, cp.Floats]:
         gap = problem["other"] - problem["self"]
         terms = {"alpha": np.maximum(gap, 0), "beta": np.minimum(gap, 0)}
         if self.reciprocity:
             terms |= {"gamma": problem["after_kind"] * gap, "delta": problem["after_unkind"] * gap}
-        # Utility is linear in these, so each is first taken relative to the last option.
-        differences = problem["self"][:-1] - problem["self"][-1]
-        for name, term in terms.items():
-            differences = differences + parameters[name] * (term[:-1] - term[-1])
-        return [*(parameters["sigma"] * differences), 0]
+        return terms

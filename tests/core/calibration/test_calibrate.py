@@ -77,9 +77,9 @@ def test_the_genetic_algorithm_alone_finds_the_maximum_ten_times_in_ten(erev):
     )
     state = random.getstate()
     found = cp.fit(copies, Plain, by="copy", estimator="genetic:polish=false", folds=0)
-    heights = found._estimated.trace[:, -1, 0].tolist()
+    heights = found._posterior.fits.found.trace[:, -1, 0].tolist()
     assert heights == pytest.approx([-613.8] * 10, abs=0.5)
-    assert len(set(found._estimated.trace[:, 0, 0])) == 10
+    assert len(set(found._posterior.fits.found.trace[:, 0, 0])) == 10
     assert random.getstate() == state
 
 

@@ -43,7 +43,7 @@ def test_the_defaults_are_the_librarys(run):
     assert json.loads(run(line)[1]) == compared.to_dict()
 
 
-OF_THE_COMMAND_LINE = {"json", "out", "per_problem", "measure", "assets"}
+OF_THE_COMMAND_LINE = {"json", "out", "per_problem", "measure", "assets", "report"}
 OF_A_FILE = set(inspect.signature(cp.Data).parameters) - {"source"}
 
 

@@ -31,9 +31,19 @@ def test_the_page_is_self_contained_and_holds_the_studies_own_figures(report):
     for line in repr(report.screening).splitlines() + repr(report.recovery).splitlines():
         if line.startswith("alpha ") and "±" in line:
             assert set(re.findall(r"\S+ ± \S+", line)) <= set(cells)
+    assert all(x in page.text for x in html.unescape(report.methods).split("\n\n"))
+    assert "Broomell and Bhatia (2014)" in report.methods and not re.search(
+        r"\w=\w", report.methods
+    )
+    (size,) = report.sample_sizes
+    assert size.standardised == pytest.approx(0.5) and [x.problems for x in size.lengths] == [
+        5,
+        8,
+        None,
+    ]
     assert (
-        html.unescape(report.methods) in page.text
-        and "Broomell and Bhatia (2014)" in report.methods
+        size.table()[1][1][1] in cells
+        and f"takes {size.lengths[1].people:,} people a group" in report.methods
     )
     assert "numpy" in page.text and report.to_dict()["pruning"]["problems"] == 5
 

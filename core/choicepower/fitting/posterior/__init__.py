@@ -1,0 +1,1 @@
+"""What follows from a fit's posterior: predictions, checks, cross-validation and draws."""

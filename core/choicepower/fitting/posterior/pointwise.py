@@ -1,0 +1,128 @@
+"""The log-likelihood of each answer under each draw, and leave-one-out cross-validation from it."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from choicepower.arrays import Flags, Floats, Indices
+from choicepower.data.choices import Choices
+from choicepower.fitting.posterior.draws import Posterior, UnitDraws
+
+DRAWS = 4096
+"""From 2,200 draws on, importance sampling can be trusted up to a Pareto k of 0.7."""
+HIGH_PARETO_K, HEAVY_TAIL = 0.7, 0.5
+"""From the second on, the weights have no variance, and the estimate flatters the model."""
+PRIOR_DRAWS, MOST_CELLS, LEAST_EFFECTIVE = 2**15, 2**23, 50
+"""Of the direct integral that replaces the estimates of a person with a heavy tail: its draws,
+those times the answers, and the effective sample size from which it counts."""
+NEARLY_CONSTANT = 0.1
+"""An answer whose log-likelihood spans less than this over the draws does not move the posterior.
+Its weights are nearly equal, and the shape of their tail would mean nothing."""
+
+
+class Answers(NamedTuple):
+    """The distinct answers in each row of the choices: one, unless the rows are tallies. `answer`
+    is an option's number or a stated number, and `times` how often it was given."""
+
+    row: Indices
+    answer: Floats
+    times: Floats
+
+    @classmethod
+    def of(cls, data: Choices) -> Self:
+        row, option = np.nonzero(data.chosen)
+        answer = option if data.numbers is None else data.numbers[row]
+        return cls(row, answer.astype(float), data.chosen[row, option])
+
+    def in_rows(self, rows: Indices) -> tuple[Indices, Indices]:
+        """Which answers are in these rows, and for each the place of its row among them."""
+        starts, ends = np.searchsorted(self.row, [rows, rows + 1])
+        place = np.repeat(np.arange(len(rows)), ends - starts)
+        return starts[place] + np.arange(len(place)) - np.searchsorted(place, place), place
+
+
+def log_likelihoods(answers: Answers, unit: UnitDraws) -> tuple[Indices, Floats]:
+    """Which answers are the unit's, and a table of (those answers, draws)."""
+    response = unit.part.space.model.response
+    numbers, tables = [], []
+    for some, natural in unit.predictions():
+        own, place = answers.in_rows(unit.rows[some])
+        natural = natural[:, place]
+        statistics = response.statistics(answers.answer[own])
+        normaliser = response.log_normaliser(natural, exact=True)
+        numbers.append(own)
+        tables.append(((statistics * natural).sum(axis=-1) - normaliser).T)
+    return np.concatenate(numbers), np.vstack(tables)
+
+
+@dataclass(frozen=True, eq=False)
+class LeaveOneOut:
+    """For each of the `answers`: its log predictive density without it, that with it, and the
+    Pareto k that says how far importance sampling can be trusted. `unsure` marks those with a
+    high one that a direct integral could not replace."""
+
+    answers: Answers
+    elpd: Floats
+    fitted: Floats
+    pareto_k: Floats
+    unsure: Flags
+
+    @classmethod
+    def of(cls, posterior: Posterior) -> Self:
+        answers = Answers.of(posterior.data)
+        table = np.empty((4, len(answers.row)))
+        for own, found in posterior.map("Leaving each answer out", DRAWS, partial(_loo, answers)):
+            table[:, own] = found
+        return cls(answers, table[0], table[1], table[2], table[3] > 0)
+
+    @property
+    def high_pareto_k(self) -> int:
+        return round(self.answers.times[self.pareto_k > HIGH_PARETO_K].sum())
+
+    @property
+    def imprecise(self) -> int:
+        return round(self.answers.times[self.unsure].sum())
+
+    def summed(self, groups: Indices) -> Floats:
+        """`groups` has a number for each row of the choices."""
+        own = groups[self.answers.row]
+        return np.bincount(own, self.elpd * self.answers.times, groups.max() + 1).astype(float)
+
+    def error(self, people: Indices) -> float:
+        """Of the total. One person's answers favour the same model, so people are the sampling
+        unit; a few people must not make it smaller than independent answers would."""
+        counts, sums = self.answers.times, self.summed(people)
+        by_answer = counts @ (self.elpd - np.average(self.elpd, weights=counts)) ** 2
+        return math.sqrt(max(by_answer, len(sums) * sums.var(ddof=1) if len(sums) > 1 else 0))
+
+
+def _loo(answers: Answers, unit: UnitDraws) -> tuple[Indices, Floats]:
+    from arviz_stats.base import array_stats  # Slow to import.
+
+    own, table = log_likelihoods(answers, unit)
+    found = np.array([*[table.mean(axis=1)] * 2, *np.zeros((2, len(own)))])
+    uneven = np.ptp(table, axis=1) > NEARLY_CONSTANT
+    if uneven.any():
+        with np.errstate(all="ignore"):
+            elpd, pareto_k, lost = array_stats.loo(table[uneven, None])
+        found[:3, uneven] = elpd, elpd + lost, np.nan_to_num(pareto_k, nan=0, posinf=99)
+    found[3] = found[2] > HIGH_PARETO_K
+    if (found[2] > HEAVY_TAIL).any() and unit.prior:
+        count = min(PRIOR_DRAWS, max(MOST_CELLS // len(own), len(unit.values)))
+        _, table = log_likelihoods(answers, unit._replace(values=unit.prior(unit.unit, count)))
+        elpd, precise = _integrated(answers.times[own] @ table, table)
+        found[0, precise], found[3, precise] = elpd[precise], 0
+    return own, found
+
+
+def _integrated(whole: Floats, left_out: Floats) -> tuple[Floats, Flags]:
+    """The evidence of all of a person's answers over that of all but one, from draws of the prior.
+    A high Pareto k comes with few answers, and then many such draws fit them."""
+    logs = np.vstack([whole, whole - left_out])
+    weights = np.exp(np.maximum(logs - (tops := logs.max(axis=1))[:, None], -100))
+    sums = weights.sum(axis=1)
+    evidence, enough = tops + np.log(sums), sums**2 >= LEAST_EFFECTIVE * np.vecdot(weights, weights)
+    return evidence[0] - evidence[1:], enough[0] & enough[1:]
