@@ -8,7 +8,7 @@ from scipy import stats
 import choicepower as cp
 from support import people, studies
 
-STUDIES, PEOPLE, PROBLEMS, FREEDOM, BINS = 250, 12, 24, 6, 10
+STUDIES, PEOPLE, PROBLEMS, FREEDOM, BINS = 750, 12, 24, 6, 10
 WIDTHS = np.array([0.15, 0.25, 0.25, 0.4])
 HYPERPRIOR = {
     f"{name}.{setting}": value

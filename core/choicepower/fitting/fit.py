@@ -35,6 +35,7 @@ from choicepower.parallel.workers import Workers
 from choicepower.settings import Cores
 from choicepower.settings.declaration import takes
 
+SIMILAR_STAKES = 1.2
 NAMES_A_PERSON = re.compile(r"subj|partic|person|worker|user|^[sp]?id$", re.IGNORECASE)
 ACROSS_PEOPLE = (
     "One set of parameters describes several people together, not any one of them. Its errors and "
@@ -68,7 +69,10 @@ class Fitter:
         alone = self.own_bounds and not grouping.pools(data)
         # In a log, a person's own stake would depend on the luck of their samples.
         if alone and setup.stake and not data.log and setup.has_one_unit:
-            stakes = np.array([typical_stake(sizes[rows]) for rows in each])
+            # A person's conditions share one stake, so that a change in it is no effect.
+            person = self.design.regression.person if self.design else np.arange(len(each))
+            theirs = [grouping.rows[x] for x in rows_by_unit(person[grouping.unit])]
+            stakes = np.array([typical_stake(sizes[rows]) for rows in theirs])[person]
             if setup.counterparts and (stakes != overall).any():
                 data = _rescaled(data, (overall / stakes)[grouping.unit])
                 largest *= overall / stakes
@@ -97,7 +101,8 @@ class Fitter:
             held_out = job.held_out(fits.estimator, folds, self.workers)
             fits = replace(fits, goodness=fits.goodness._replace(held_out=held_out))
         posterior = Posterior(fits, data, self.grouping, self.design, cores)
-        summary, notes = posterior.regression, self.design.notes if self.design else ()
+        summary = posterior.regression
+        notes = (*self.design.notes, *_on_stakes(fits)) if self.design else ()
         diagnostics = Diagnostics.of(summary.draws) if summary else None
         if diagnostics and not diagnostics.converged:
             warnings += (on_convergence(diagnostics),)
@@ -251,6 +256,15 @@ def _notes(job: FitJob, data: Choices, columns: Sequence[str]) -> Iterator[str]:
             + f" In {unscored.sum():,} no option is better in every respect, so those go unscored."
             * bool(unscored.any())
         )
+
+
+def _on_stakes(fits: UnitFits) -> Iterator[str]:
+    if fits.stakes is not None and fits.stakes.max() > SIMILAR_STAKES * fits.stakes.min():
+        for name, other in fits.setup.counterparts.items():
+            yield (
+                f"People saw different stakes, and {other} is relative to their own. Where a term "
+                f"goes with the stake, its effect on {other} is not its effect on {name}."
+            )
 
 
 def on_log(data: Choices) -> Iterator[str]:

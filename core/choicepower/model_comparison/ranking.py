@@ -230,8 +230,8 @@ class ModelComparison(Result):
         predictions = [
             [
                 label,
-                text.measured(each.elpd, each.elpd_error),
-                text.measured(each.elpd_difference, each.elpd_difference_error),
+                f"{each.elpd:.1f} ± {each.elpd_error:.1f}",
+                f"{each.elpd_difference:.1f} ± {each.elpd_difference_error:.1f}",
                 f"{each.elpd_wins:.4g}",
                 f"{each.p_loo:.1f}",
                 f"{each.high_pareto_k:,}",
@@ -269,8 +269,8 @@ class ModelComparison(Result):
                     "elpd",
                     "difference",
                     "best for",
-                    "effective parameters",
-                    "Pareto k over 0.7",
+                    "effective\nparameters",
+                    "Pareto k\nover 0.7",
                 ],
                 predictions,
             ),
@@ -291,17 +291,15 @@ class ModelComparison(Result):
 
 
 def _on_pareto_k(fits: Mapping[str, Fit], loo: Sequence[LeaveOneOut]) -> Iterator[str]:
-    for label, each in zip(fits, loo, strict=True):
-        if count := each.high_pareto_k:
-            left = (
-                f"For {each.imprecise:,} of them that was not possible, so their own elpd is "
-                "imprecise."
-            )
-            yield (
-                f"Under {label}, {count:,} of {fits[label].choices:,} answers have a Pareto k over "
-                "0.7, which means that each sways its person's estimates. Their elpd is integrated "
-                f"directly instead. {left * bool(each.imprecise)}"
-            ).strip()
+    if any(each.high_pareto_k for each in loo):
+        yield (
+            "An answer with a Pareto k over 0.7 sways its person's estimates, so its elpd is "
+            "integrated directly instead."
+        )
+    if left := [
+        f"{x.imprecise:,} under {k}" for k, x in zip(fits, loo, strict=True) if x.imprecise
+    ]:
+        yield f"That was not possible for {text.listed(left)}, whose own elpd is imprecise."
 
 
 def _by_participant(fits: Mapping[str, Fit], figure: str) -> Floats:

@@ -42,6 +42,9 @@ def client():
         yield connected
 
 
+ARMS = cp.simulate("random-gains", "eu", people=12).to_frame().eval("arm = participant % 2")
+
+
 @pytest.mark.parametrize(
     "study",
     [
@@ -49,6 +52,7 @@ def client():
         partial(cp.recover, "hertwig-2004", "eu", samples=2, people=150, repeats=2),
         partial(cp.distinguish, "kirby-1999", ["hyperbolic", "exponential"], people=10),
         partial(cp.power, SET, "eu", difference={"alpha": 0.2}, keep=8, simulated=100),
+        partial(cp.fit, ARMS, "eu", fix={"alpha": 0.8}, effects="arm", folds=2),
     ],
     ids=lambda study: study.func.__name__,
 )
