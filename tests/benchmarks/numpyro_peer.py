@@ -13,25 +13,38 @@ import numpyro
 import numpyro.distributions as dist
 from numpyro.infer import MCMC, NUTS, init_to_median
 
-numpyro.set_host_device_count(4)
 given = dict(np.load(sys.argv[1]))
 NAMES, FREEDOM = given["names"].tolist(), 6
 COUNT, PEOPLE = len(NAMES), len(given["columns"])
 
 
-def log_odds(theta):
+def by_person(table):
+    """With (people, trials) last and padded, which is far quicker in JAX than picking rows."""
+    trial = np.zeros(len(table), int)
+    for person in range(PEOPLE):
+        own = given["person"] == person
+        trial[own] = np.arange(own.sum())
+    dense = np.zeros((*table.shape[1:], PEOPLE, trial.max() + 1), np.float32)
+    dense[..., given["person"], trial] = np.moveaxis(table, 0, -1)
+    return dense
+
+
+X, P, SIGNS = map(by_person, (given["outcomes"], given["probabilities"], 2 * given["chose_a"] - 1))
+
+
+def value(theta, x, p):
     """Prospect theory for two outcomes, the more extreme first, with amounts in stakes."""
-    x, p = given["outcomes"], given["probabilities"]
-    own = {name: values[given["person"], None, None] for name, values in theta.items()}
-    size = np.log(np.where(x == 0, 1, np.abs(x)))
-    value = jnp.exp(own.get("alpha", 1) * size) * jnp.where(x < 0, -own["lambda"], x > 0)
-    weight, inside = p, (p > 0) & (p < 1)
-    if "gamma" in own:
-        surprise = np.log(-np.log(np.where(inside, p, 0.5)))
-        weight = jnp.where(inside, jnp.exp(-jnp.exp(own["gamma"] * surprise)), p)
-    second = jnp.where(x[..., 0] * x[..., 1] < 0, weight[..., 1], 1 - weight[..., 0])
-    values = value[..., 0] * weight[..., 0] + value[..., 1] * second
-    return own["consistency"][:, 0, 0] * (values[:, 0] - values[:, 1])
+    values, weights = [], []
+    for amount, chance in zip(x, p, strict=True):
+        size, inside = np.log(np.where(amount == 0, 1, abs(amount))), (chance > 0) & (chance < 1)
+        power = jnp.exp(theta["alpha"] * size) if "alpha" in theta else np.exp(size)
+        values.append(power * (1.0 * (amount > 0) - theta["lambda"] * (amount < 0)))
+        if "gamma" in theta:
+            surprise = np.log(-np.log(np.where(inside, chance, 0.5)))
+            chance = jnp.where(inside, jnp.exp(-jnp.exp(theta["gamma"] * surprise)), chance)
+        weights.append(chance)
+    second = jnp.where(x[0] * x[1] < 0, weights[1], 1 - weights[0])
+    return values[0] * weights[0] + values[1] * second
 
 
 def model():
@@ -48,13 +61,21 @@ def model():
     numpyro.factor("prior", (prior + COUNT * jnp.log(sd) + (sd / given["spreads"]) ** 2 / 2).sum())
     scores = numpyro.sample("scores", dist.Normal().expand([PEOPLE, COUNT]))
     values = jnp.exp(given["columns"] @ coefficients + scores @ factor.T).clip(*given["bounds"].T)
-    chances = dist.Bernoulli(logits=log_odds(dict(zip(NAMES, values.T, strict=True))))
-    numpyro.sample("choices", chances, obs=given["chose_a"])
+    theta = dict(zip(NAMES, values.T[..., None], strict=True))
+    log_odds = theta["consistency"] * (value(theta, X[0], P[0]) - value(theta, X[1], P[1]))
+    numpyro.factor("choices", -jax.nn.softplus(-SIGNS * log_odds).sum())
 
 
 start = time.perf_counter(), time.process_time()
 kernel = NUTS(model, init_strategy=init_to_median)
-sampler = MCMC(kernel, num_warmup=500, num_samples=500, num_chains=4, progress_bar=False)
+sampler = MCMC(
+    kernel,
+    num_warmup=500,
+    num_samples=500,
+    num_chains=4,
+    chain_method="sequential",
+    progress_bar=False,
+)
 sampler.run(jax.random.key(0))
 draws = {k: np.asarray(x) for k, x in sampler.get_samples(group_by_chain=True).items()}
 seconds = time.perf_counter() - start[0], time.process_time() - start[1]

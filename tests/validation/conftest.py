@@ -2,6 +2,7 @@
 
 import pytest
 
+from choicepower.fitting.job import FitJob
 from choicepower.numerics.hierarchical import sampling
 
 
@@ -16,6 +17,9 @@ def short_chains(monkeypatch):
         return run.draws
 
     monkeypatch.setattr("choicepower.sample_hierarchy", sample)
+    # These only give the deviance, and a warning of swapped choices.
+    monkeypatch.setattr(FitJob, "run", FitJob.estimated)
+    monkeypatch.setattr(FitJob, "quick_deviance", lambda *_: float("inf"))
 
 
 @pytest.fixture

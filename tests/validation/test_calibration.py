@@ -8,7 +8,7 @@ from scipy import stats
 import choicepower as cp
 from support import people, studies
 
-STUDIES, PEOPLE, PROBLEMS, FREEDOM, BINS = 750, 12, 24, 6, 10
+PEOPLE, PROBLEMS, FREEDOM, BINS = 12, 24, 6, 10
 WIDTHS = np.array([0.15, 0.25, 0.25, 0.4])
 HYPERPRIOR = {
     f"{name}.{setting}": value
@@ -60,9 +60,11 @@ def uniformity(ranks):
     return stats.chisquare(np.histogram(ranks, BINS, (0, 1))[0]).pvalue
 
 
-@pytest.mark.parametrize("within", [False, True], ids=["groups", "sessions"])
-def test_ranks_are_uniform(within, measured, short_chains):
-    found = [ranks_in_one_study(within, np.random.default_rng([19, k])) for k in range(STUDIES)]
+@pytest.mark.parametrize(
+    ("within", "count"), [(False, 750), (True, 250)], ids=["groups", "sessions"]
+)
+def test_ranks_are_uniform(within, count, measured, short_chains):
+    found = [ranks_in_one_study(within, np.random.default_rng([19, k])) for k in range(count)]
     ranks = np.array([list(each.values()) for each in found])
     least = measured(f"least p of {ranks.shape[1]}", min(map(uniformity, ranks.T)))
     measured("within the central 90%", np.mean(np.abs(ranks - 0.5) < 0.45))

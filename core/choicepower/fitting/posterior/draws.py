@@ -41,12 +41,13 @@ class UnitDraws(NamedTuple):
     prior: Callable[[int, int], Floats] | None
     """For a unit, about so many draws that know nothing of its own answers."""
 
-    def predictions(self) -> Iterator[tuple[slice, Floats]]:
+    def predictions(self, rough: bool = False) -> Iterator[tuple[slice, Floats]]:
         """For some of the rows at a time, natural parameters of shape (draws, rows, channels)."""
         space = self.part.space
         for some in problem_chunks(len(self.rows), len(self.values)):
             predictor = Predictor.of(space.model, self.part.problems, self.problems[some])
-            yield some, predictor.natural(space.named(self.values), 0)
+            natural = predictor.natural_in_single_precision if rough else predictor.natural
+            yield some, natural(space.named(self.values), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,7 @@ class Posterior:
                     prior = self._from_the_population
                 else:
                     make = partial(_sampled, estimator, part, most, job.seed, number)
-                    prior = partial(_from_the_prior, part)
+                    prior = partial(_from_the_prior, part, {})
                 own = [(rows[unit], job.problem[rows[unit]]) for unit in part.numbers]
                 tasks.append(partial(_for_each_unit, function, make, part, own, prior))
             for outcomes in workers.run(label, tasks):
@@ -162,9 +163,14 @@ def _new_people(
     return hierarchy.values(np.vstack(hierarchy.levels[0].design[unit] @ coefficients + offsets))
 
 
-def _from_the_prior(part: BlockLikelihood, unit: int, count: int) -> Floats:
-    points, inside = part.prior_points(spread_points(count, part.prior_dimensions))
-    return part.box.values(points[inside])
+def _from_the_prior(
+    part: BlockLikelihood, made: dict[int, Floats], unit: int, count: int
+) -> Floats:
+    if count not in made:
+        points, inside = part.prior_points(spread_points(count, part.prior_dimensions))
+        made.clear()
+        made[count] = part.box.values(points[inside])
+    return made[count]
 
 
 def _sampled(estimator: Estimator, part: BlockLikelihood, most: int, seed: int, k: int) -> Floats:

@@ -13,11 +13,13 @@ from choicepower.fitting.posterior.draws import Posterior, UnitDraws
 
 DRAWS = 4096
 """From 2,200 draws on, importance sampling can be trusted up to a Pareto k of 0.7."""
-HIGH_PARETO_K, HEAVY_TAIL = 0.7, 0.5
-"""From the second on, the weights have no variance, and the estimate flatters the model."""
+HIGH_PARETO_K, HEAVY_TAIL, FEW_ANSWERS = 0.7, 0.5, 60
+"""From the second on, the weights have no variance, and the estimate flatters the model. With more
+answers than the third, that is less than the error of the direct integral."""
 PRIOR_DRAWS, MOST_CELLS, LEAST_EFFECTIVE = 2**15, 2**23, 50
 """Of the direct integral that replaces the estimates of a person with a heavy tail: its draws,
 those times the answers, and the effective sample size from which it counts."""
+NEGLIGIBLE = 25
 NEARLY_CONSTANT = 0.1
 """An answer whose log-likelihood spans less than this over the draws does not move the posterior.
 Its weights are nearly equal, and the shape of their tail would mean nothing."""
@@ -44,15 +46,17 @@ class Answers(NamedTuple):
         return starts[place] + np.arange(len(place)) - np.searchsorted(place, place), place
 
 
-def log_likelihoods(answers: Answers, unit: UnitDraws) -> tuple[Indices, Floats]:
+def log_likelihoods(
+    answers: Answers, unit: UnitDraws, rough: bool = False
+) -> tuple[Indices, Floats]:
     """Which answers are the unit's, and a table of (those answers, draws)."""
     response = unit.part.space.model.response
     numbers, tables = [], []
-    for some, natural in unit.predictions():
+    for some, natural in unit.predictions(rough and response.is_choice):
         own, place = answers.in_rows(unit.rows[some])
         natural = natural[:, place]
-        statistics = response.statistics(answers.answer[own])
-        normaliser = response.log_normaliser(natural, exact=True)
+        statistics = response.statistics(answers.answer[own]).astype(natural.dtype)
+        normaliser = response.log_normaliser(natural, exact=natural.dtype == np.float64)
         numbers.append(own)
         tables.append(((statistics * natural).sum(axis=-1) - normaliser).T)
     return np.concatenate(numbers), np.vstack(tables)
@@ -74,7 +78,8 @@ class LeaveOneOut:
     def of(cls, posterior: Posterior) -> Self:
         answers = Answers.of(posterior.data)
         table = np.empty((4, len(answers.row)))
-        for own, found in posterior.map("Leaving each answer out", DRAWS, partial(_loo, answers)):
+        each = partial(_loo, answers, posterior.regression is None)
+        for own, found in posterior.map("Leaving each answer out", DRAWS, each):
             table[:, own] = found
         return cls(answers, table[0], table[1], table[2], table[3] > 0)
 
@@ -99,7 +104,7 @@ class LeaveOneOut:
         return math.sqrt(max(by_answer, len(sums) * sums.var(ddof=1) if len(sums) > 1 else 0))
 
 
-def _loo(answers: Answers, unit: UnitDraws) -> tuple[Indices, Floats]:
+def _loo(answers: Answers, separate: bool, unit: UnitDraws) -> tuple[Indices, Floats]:
     from arviz_stats.base import array_stats  # Slow to import.
 
     own, table = log_likelihoods(answers, unit)
@@ -110,10 +115,14 @@ def _loo(answers: Answers, unit: UnitDraws) -> tuple[Indices, Floats]:
             elpd, pareto_k, lost = array_stats.loo(table[uneven, None])
         found[:3, uneven] = elpd, elpd + lost, np.nan_to_num(pareto_k, nan=0, posinf=99)
     found[3] = found[2] > HIGH_PARETO_K
-    if (found[2] > HEAVY_TAIL).any() and unit.prior:
+    if (found[2] > (HEAVY_TAIL if len(own) <= FEW_ANSWERS else HIGH_PARETO_K)).any() and unit.prior:
         count = min(PRIOR_DRAWS, max(MOST_CELLS // len(own), len(unit.values)))
-        _, table = log_likelihoods(answers, unit._replace(values=unit.prior(unit.unit, count)))
+        _, table = log_likelihoods(
+            answers, unit._replace(values=unit.prior(unit.unit, count)), True
+        )
         elpd, precise = _integrated(answers.times[own] @ table, table)
+        # A fitted population has seen the answer too, which would flatter all the others a little.
+        precise &= separate | (found[2] > HEAVY_TAIL)
         found[0, precise], found[3, precise] = elpd[precise], 0
     return own, found
 
@@ -121,7 +130,9 @@ def _loo(answers: Answers, unit: UnitDraws) -> tuple[Indices, Floats]:
 def _integrated(whole: Floats, left_out: Floats) -> tuple[Floats, Flags]:
     """The evidence of all of a person's answers over that of all but one, from draws of the prior.
     A high Pareto k comes with few answers, and then many such draws fit them."""
-    logs = np.vstack([whole, whole - left_out])
+    # Most draws count for nothing, whichever answer is left out.
+    kept = whole - np.minimum(left_out.min(axis=0), 0) > whole.max() - NEGLIGIBLE
+    logs = np.vstack([whole[kept], whole[kept] - left_out[:, kept]])
     weights = np.exp(np.maximum(logs - (tops := logs.max(axis=1))[:, None], -100))
     sums = weights.sum(axis=1)
     evidence, enough = tops + np.log(sums), sums**2 >= LEAST_EFFECTIVE * np.vecdot(weights, weights)

@@ -19,10 +19,13 @@ from choicepower.parallel.checkpoint import serialisable
 
 FREEDOM = 5
 """Of the t distribution from which a member's independent proposal comes."""
-LEAPS, LONGEST_LEAP, ACCEPTED = 3, 0.7, 0.38
+LEAPS, LONGEST_LEAP, ACCEPTED = 3, 0.9, 0.38
 """Leapfrog steps in a move, their greatest length, and the share of moves that tuning aims for."""
 JITTER = (-0.7, 0.3)
 """The range of the logarithm of a random factor on that length."""
+CLOSE_FIT, RARE_WALKS = 0.65, 0.15
+"""Tuning leaves steps so long only where the approximation is close. A random walk in this share of
+the moves will then do."""
 OVERDISPERSION = 2.0
 """Chains start this many times further apart than the posterior should be wide, so that R-hat can
 show if they fail to meet."""
@@ -69,34 +72,36 @@ class Chains:
         return np.moveaxis(self.model.scores(self._deviations), 0, -1)
 
     def advance(self, tuning: float = 0) -> None:
+        walks = self._leap < CLOSE_FIT or self._rng.random() < RARE_WALKS
         for level in range(len(self._deviations)):
-            self._move_members(level)
+            self._move_members(level, walks)
         self._draw_population()
         chance = self._move_everything()
         self._leap = min(self._leap * float(np.exp(tuning * (chance - ACCEPTED))), LONGEST_LEAP)
 
-    def _move_members(self, level: int) -> None:
-        """Conditions follow their person. A random walk and an independent proposal are evaluated
+    def _move_members(self, level: int, walks: bool) -> None:
+        """Conditions follow their person. Any random walk and an independent proposal are evaluated
         at once, and then put to the Metropolis-Hastings test in turn."""
         model, rng = self.model, self._rng
         # The bend would tie a person's conditions together, and these move one by one.
         z_scores = model.z_scores(self._deviations, bent := level == 0)
         count, *members = (own := z_scores[level]).shape
-        tried = rng.standard_normal((count, 3, *members))
-        walk = np.exp(rng.uniform(-1.2, 0.8, members))  # 0.3 to 2.2 standard deviations.
-        tried[:, 0], tried[:, 1] = own, own + walk * tried[:, 1]
-        tried[:, 2] /= np.sqrt(rng.chisquare(FREEDOM, members) / FREEDOM)
+        tried = rng.standard_normal((count, 2 + walks, *members))
+        tried[:, 0] = own
+        tried[:, -1] /= np.sqrt(rng.chisquare(FREEDOM, members) / FREEDOM)
+        if walks:  # By 0.3 to 2.2 standard deviations.
+            tried[:, 1] = own + np.exp(rng.uniform(-1.2, 0.8, members)) * tried[:, 1]
         deviations = model.deviations(
             [tried if k == level else z[:, None] for k, z in enumerate(z_scores)], bent
         )
-        moved = [x[:, -2:] for x in deviations]
+        moved = [x[:, -1 - walks :] for x in deviations]
         tables = np.vstack([self._log_likelihoods[None], self._log_likelihoods_at(model, moved)])
         logs = tables - sum(map(LevelState.energy, model.states[1:], deviations[1:], strict=True))
         if level == 0:
             logs = model.of_people(logs) - model.states[0].energy(deviations[0])
         weights = logs + (FREEDOM + count) / 2 * np.log(FREEDOM + (tried**2).sum(axis=0))
-        chosen = 1 * self._accepted(logs[1] - logs[0])
-        chosen[self._accepted(weights[2] - np.where(chosen, weights[1], weights[0]))] = 2
+        chosen = int(walks) * self._accepted(logs[1] - logs[0])
+        chosen[self._accepted(weights[-1] - np.where(chosen, weights[1], weights[0]))] = 1 + walks
         of_units = chosen if level else chosen[:, model.person]
         self._log_likelihoods = _picked(tables, of_units)
         self._deviations = [
