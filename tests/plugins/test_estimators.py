@@ -59,7 +59,7 @@ def test_finite_differences_find_the_same_estimates_as_derivatives():
 
 
 @pytest.mark.parametrize("estimator", installed().estimators.names())
-def test_every_estimator_works_with_a_strangers_model(estimator):
+def test_every_estimator_works_with_a_strangers_model(estimator, quick_chains):
     name = estimator + {"hierarchical": ":draws=100", "genetic": ":generations=30"}.get(
         estimator, ""
     )

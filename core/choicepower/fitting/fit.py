@@ -127,7 +127,7 @@ class Fitter:
             diagnostics=diagnostics,
             method=fits.method,
             warnings=warnings,
-            notes=(*notes, *_notes(job, data, self.grouping.columns)),
+            notes=(*notes, *_notes(job, data, ["participant"] if self.design else columns)),
             settings=fitting_settings(fits.setup, fits.stakes, fits.estimator.uses_prior),
             richer=None,
             _posterior=posterior,

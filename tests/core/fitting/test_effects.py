@@ -103,6 +103,14 @@ def test_the_unit_of_a_covariate_and_its_table_change_nothing(saved):
     )
 
 
+def test_a_transformed_covariate_has_the_effect_in_its_own_unit(quick_chains):
+    table, _ = between()
+    plain, scaled = (cp.fit(table, constant, effects=x, folds=0) for x in ("age", "scale(age)"))
+    spread = table.groupby("participant")["age"].first().std()
+    wanted = spread * plain.effects["mean"]["age"].estimate
+    assert scaled.effects["mean"]["scale(age)"].estimate == pytest.approx(wanted, rel=1e-3)
+
+
 def test_a_hyperprior_is_used_and_a_sampler_that_fails_says_so(monkeypatch):
     monkeypatch.setattr(sampling, "MOST_STEPS", 100)
     settings = {

@@ -129,7 +129,7 @@ def test_the_default_bounds_suit_any_outcome_scale(scale):
 
 
 @pytest.mark.parametrize("estimator", installed().estimators.names())
-def test_extreme_people_and_outcomes_give_finite_flagged_results(estimator):
+def test_extreme_people_and_outcomes_give_finite_flagged_results(estimator, quick_chains):
     table = THREE.assign(**{name: THREE[name] * 800 for name in THREE.filter(like="_x")})
     table.loc[:79, "choice"] = "A"
     table.loc[80:159, "choice"] = np.where(equations.log_odds(PROBLEMS, PERSON) > 0, "A", "B")

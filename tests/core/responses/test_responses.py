@@ -90,7 +90,7 @@ def test_the_fit_of_a_line_is_least_squares():
 
 
 @pytest.mark.parametrize("name", installed().estimators.names())
-def test_every_estimator_takes_both(name):
+def test_every_estimator_takes_both(name, quick_chains):
     settings = {"estimator": name + QUICK.get(name, ""), "people": 6}
     assert cp.recover(XS, line, **settings).parameters["slope"].rmse < 0.25
     assert (

@@ -1,5 +1,6 @@
 """From a formula and each unit's covariates to the named columns of a regression."""
 
+import ast
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,7 +53,7 @@ class EffectsFormula:
         with _naming(written):
             parsed: Any = Formula(right)
             factors = [x for term in parsed for x in term.factors]
-            used = [(x.expr, sorted(map(str, x.required_variables))) for x in factors]
+            used = [(x.expr, _columns_in(x)) for x in factors]
         if not any(term.degree == 0 for term in parsed):
             raise InputError(f"The formula {written!r} removes the intercept. Leave that in.")
         return cls(
@@ -91,6 +92,18 @@ class EffectsFormula:
                     "logarithm of 0 is taken. Use another transformation."
                 )
         return terms, values, more.to_numpy(float)[:, 1:]
+
+
+def _columns_in(factor: Any) -> list[str]:
+    """formulaic's own list leaves out the arguments of functions such as scale and poly."""
+    from formulaic.transforms import TRANSFORMS
+
+    if factor.eval_method.value != "python":
+        return list(map(str, factor.required_variables))
+    nodes = list(ast.walk(ast.parse(re.sub("`[^`]*`", "0", factor.expr))))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = [x.id for x in nodes if isinstance(x, ast.Name) and x not in called]
+    return [*re.findall("`([^`]*)`", factor.expr), *(x for x in names if x not in TRANSFORMS)]
 
 
 @contextmanager

@@ -61,8 +61,8 @@ def sample_hierarchy(
 
     Examples:
         >>> import choicepower as cp
-        >>> choices = cp.simulate("holt-laury-2002", "eu", people=8)
-        >>> fit = cp.fit(choices, "eu", estimator="hierarchical", folds=0)  # Which calls it.
+        >>> choices, held = cp.simulate("random-gains", "eu", people=8), {"alpha": 0.8}
+        >>> fit = cp.fit(choices, "eu", fix=held, estimator="hierarchical", folds=0)
         >>> fit.diagnostics.converged
         True
     """
