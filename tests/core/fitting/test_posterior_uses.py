@@ -171,3 +171,15 @@ def test_several_columns_of_by_stay_several_columns(run):
     keys = pd.read_csv("o.csv")[["participant", "wave"]].drop_duplicates()
     assert keys.to_numpy().tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert Path("o.tex").read_text().count("\\\\") == 3
+
+
+def test_the_subjective_values_of_ibl_are_its_blended_values():
+    """PyIBL and SpeedyIBL agree on these, at a temperature of 1."""
+    log = pd.DataFrame({"trial": range(1, 5), "option": list("AABA"), "outcome": [4, 0, 3, 4]})
+    log = log.assign(participant=1, problem=1, choice="B")
+    (row,) = (
+        cp.fit(log, "ibl", fix={"d": 0.5, "sigma": 0.5**0.5}, option={"sensitivity": True}, folds=0)
+        .trials()
+        .to_dict("records")
+    )
+    assert (row["subjective_value_a"], row["subjective_value_b"]) == pytest.approx((2.8882948, 3))
