@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ def ours(table, **settings):
     return fit, seconds
 
 
-def theirs(python, table, fit, folder):
+def theirs(python, form, table, fit, folder):
     """With the same priors, bounds and stakes."""
     priors, labels = fit.method.hyperpriors, [x.participant for x in fit.participants]
     person = table["participant"].astype(str).map(labels.index).to_numpy()
@@ -61,7 +62,7 @@ def theirs(python, table, fit, folder):
         bounds=[fit.method.bounds[name] for name in priors],
     )
     peer = Path(__file__).with_name("numpyro_peer.py")
-    subprocess.run([python, peer, folder / "given.npz", folder / "draws.npz"], check=True)
+    subprocess.run([python, peer, folder / "given.npz", folder / "draws.npz", form], check=True)
     found, draws = np.load(folder / "draws.npz"), {}
     for k, name in enumerate(priors):
         draws[f"{name}_median"] = np.exp(found["coefficients"][:, :, 0, k])
@@ -71,12 +72,12 @@ def theirs(python, table, fit, folder):
     return draws, found["seconds"]
 
 
-def against_numpyro(python, folder, label, table, **settings):
+def against_numpyro(python, form, folder, label, table, **settings):
     fit, own_seconds = ours(table, **settings)
-    peer, peer_seconds = theirs(python, table, fit, folder)
+    peer, peer_seconds = theirs(python, form, table, fit, folder)
     posterior, distances = fit.to_arviz().posterior, []
     own = {name: posterior[name].to_numpy().reshape(4, -1) for name in peer}
-    print(f"\n{label}\n| Quantity | Ours: mean (90% interval) | NumPyro | Difference in errors |")
+    print(f"\n{label}, {form}\n| Quantity | Ours (90% interval) | NumPyro | Difference in errors |")
     for name in peer:
         both = own[name], peer[name].astype(float)
         figures = np.array([[x.mean(), *np.quantile(x, [0.05, 0.95])] for x in both])
@@ -115,8 +116,8 @@ def commands(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         commands(Path(name))
-        for python in sys.argv[1:]:
+        for python, form in product(sys.argv[1:], ("non-centred", "centred")):
             linear = {"option": {"weighting": "linear"}, "fix": {"alpha": 1}, "effects": "group"}
             by_subject = studies.glockner_pachur(["subject"])
-            against_numpyro(python, Path(name), "Glöckner & Pachur (2012)", by_subject)
-            against_numpyro(python, Path(name), "NARPS", studies.narps_2019(), **linear)
+            against_numpyro(python, form, Path(name), "Glöckner & Pachur (2012)", by_subject)
+            against_numpyro(python, form, Path(name), "NARPS", studies.narps_2019(), **linear)

@@ -59,8 +59,12 @@ def model():
         rates
     )
     numpyro.factor("prior", (prior + COUNT * jnp.log(sd) + (sd / given["spreads"]) ** 2 / 2).sum())
-    scores = numpyro.sample("scores", dist.Normal().expand([PEOPLE, COUNT]))
-    values = jnp.exp(given["columns"] @ coefficients + scores @ factor.T).clip(*given["bounds"].T)
+    means = given["columns"] @ coefficients
+    if sys.argv[3] == "centred":
+        logs = numpyro.sample("logs", dist.MultivariateNormal(means, scale_tril=factor))
+    else:
+        logs = means + numpyro.sample("scores", dist.Normal().expand([PEOPLE, COUNT])) @ factor.T
+    values = jnp.exp(logs).clip(*given["bounds"].T)
     theta = dict(zip(NAMES, values.T[..., None], strict=True))
     log_odds = theta["consistency"] * (value(theta, X[0], P[0]) - value(theta, X[1], P[1]))
     numpyro.factor("choices", -jax.nn.softplus(-SIGNS * log_odds).sum())
