@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from choicepower.fitting.counterparts import with_counterparts
 from choicepower.fitting.posterior.draws import Posterior
 from choicepower.fitting.units import UnitFits
 from choicepower.interfaces.model import Curve
+from choicepower.modelling.stakes import completed
 from choicepower.numerics.predictor import natural_table
 from choicepower.output.plots import COLOURS, AxesSource, Figure, Panels, plot_style, say_why_empty
 
@@ -71,11 +73,8 @@ def _in_own_units(fits: UnitFits) -> tuple[Arrays, Arrays]:
     names, found = with_counterparts(fits.setup, fits.found, fits.stakes)
     values = {name: np.full((len(found.values), 1), x) for name, x in fits.setup.fixed.items()}
     values |= dict(zip(names, found.values.T[..., None], strict=True))
-    stakes = 1 if fits.stakes is None else fits.stakes[:, None]
-    for each in fits.setup.form.parameters:
-        if each.per_stake and each.name not in values:
-            counterpart = values[each.per_stake.parameter.name]
-            values[each.name] = counterpart / each.per_stake.factor(stakes, values)
+    stakes: Any = 1 if fits.stakes is None else fits.stakes[:, None]
+    values = completed(fits.setup.form.parameters, values, stakes)
     own = {each.name: values[each.name] for each in fits.setup.form.parameters}
     return own, dict(zip(names, found.hidden.T, strict=True))
 
