@@ -37,6 +37,8 @@ from .errors import ChoicePowerError as ChoicePowerError
 from .errors import DataUnavailableError as DataUnavailableError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
+from .exporting.export import Export as Export
+from .exporting.export import export as export
 from .fitting.fit import fit as fit
 from .fitting.posterior.predictive import PredictiveCheck as PredictiveCheck
 from .fitting.result import Fit as Fit
@@ -44,6 +46,8 @@ from .interfaces.box import Box as Box
 from .interfaces.criterion import Criterion as Criterion
 from .interfaces.criterion import Evidence as Evidence
 from .interfaces.criterion import Precision as Precision
+from .interfaces.display import Display as Display
+from .interfaces.display import DisplayRow as DisplayRow
 from .interfaces.draft import OPTION_LABEL as OPTION_LABEL
 from .interfaces.draft import OPTION_WORD as OPTION_WORD
 from .interfaces.draft import Draft as Draft

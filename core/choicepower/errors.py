@@ -3,7 +3,8 @@
 import re
 import sysconfig
 import traceback
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -39,6 +40,17 @@ class InputError(ChoicePowerError, ValueError):
         ...     print(error)
         vectorised is True, False or 'problems', not 'yes'.
     """
+
+
+class AmbiguousInput(InputError):
+    """Files that flags must settle. `answers` holds the first answer to each question, as pairs of
+    a keyword and its value. With a model among them, the files hold problems of this `kind`."""
+
+    def __init__(
+        self, message: str, answers: Iterable[tuple[str, str | bool]] = (), kind: object = None
+    ) -> None:
+        super().__init__(message)
+        self.answers, self.kind = tuple(answers), kind
 
 
 class DataUnavailableError(ChoicePowerError):
@@ -79,6 +91,18 @@ class PluginError(ChoicePowerError):
 def printable(text: str) -> str:
     """A terminal would obey the control codes in a user's label or file name."""
     return CONTROL_CODES.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+@contextmanager
+def failing_as_input(what: str) -> Iterator[None]:
+    """A damaged file can fail anywhere in the library that reads it."""
+    try:
+        yield
+    except ChoicePowerError:
+        raise
+    except Exception as error:
+        cause = str(error).rstrip(".")[:200] or type(error).__name__
+        raise InputError(f"{what}: {cause}. Save it again.") from None
 
 
 def unknown_name(what: str, name: object, known: Iterable[str], more: str = "") -> InputError:

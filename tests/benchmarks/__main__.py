@@ -18,6 +18,7 @@ AGAINST_BASELINES = (
     "experience",
     "selecting",
     "reading",
+    "exporting",
 )
 """Each runs in a process of its own, since a child's peak memory starts from its parent's."""
 

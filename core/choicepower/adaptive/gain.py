@@ -1,15 +1,19 @@
 """What each problem's answer would reveal, from a table of predictions that is made once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from choicepower.arrays import Arrays, Floats, even_chunks
+from choicepower.errors import InputError
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
 from choicepower.modelling.population import Population
+from choicepower.modelling.setup import Setup
 from choicepower.numerics.predictor import Predictor
+from choicepower.randomness import spread_points, stream
 from choicepower.responses.score import LOG_SCORE
 
 MOST_PROBLEMS, CELLS = 2048, 100_000
@@ -26,6 +30,13 @@ class ParameterPoints:
     population: Population
     problems: Problems
     uniform: Floats
+
+    @classmethod
+    def from_prior(cls, setup: Setup, pool: Problems, count: int) -> Self:
+        population = setup.true.smoothed()
+        start = stream(setup.seed, "adaptive").random(population.dimensions)
+        uniform = spread_points(count, population.dimensions, start)
+        return cls(setup.model, population, pool.rescaled(setup.scale), uniform)
 
     def values(self) -> Arrays:
         return self.population.draw(self.uniform)
@@ -47,6 +58,13 @@ class ParameterPoints:
             for points in even_chunks(len(self.uniform), CELLS // predictor.size):
                 yield points, chunk, predict({k: x[points] for k, x in drawn.items()}, FLOOR)
 
+    def table(self, layers: int, of_natural: Callable[[Floats], Floats]) -> Floats:
+        """Of shape (layers, points, problems), in single precision."""
+        table = np.empty((layers, len(self.uniform), len(self.problems)), np.float32)
+        for points, chunk, natural in self.natural(range(len(self.problems))):
+            table[:, points, chunk] = of_natural(natural)
+        return table
+
     def log_likelihoods(self, rows: Sequence[int], answers: Sequence[float]) -> Floats:
         """Of shape (2, points): that of all answers but the last, and that of the last."""
         response, sums = self.model.response, np.zeros((len(self.uniform), 2))
@@ -60,15 +78,21 @@ class ParameterPoints:
 
 
 class ChoiceExpectedGain:
-    def __init__(self, at: ParameterPoints, weights: Floats, information: bool) -> None:
+    """`logs` holds log-probabilities of shape (answers, points, problems), and is overwritten."""
+
+    @classmethod
+    def at(cls, at: ParameterPoints, weights: Floats, information: bool) -> Self:
         response = at.model.response
-        logs = _table(at, len(response.option_statistics), response.log_chances)
+        logs = at.table(len(response.option_statistics), response.log_chances)
+        return cls(logs, at.analysed(), weights, information)
+
+    def __init__(self, logs: Floats, values: Floats, weights: Floats, information: bool) -> None:
         # Lower chances count for nothing, and would make slow denormal numbers.
         chances = np.exp(np.maximum(logs, -30, out=logs))
         self._entropies = -np.einsum("opn,opn->pn", chances, logs) if information else None
         # The last option's chance follows from the others'.
         self._chances = chances[:-1].copy()
-        self._values, self._weights = at.analysed(), weights
+        self._values, self._weights = values, weights
 
     def gains(self, posterior: Floats) -> Floats:
         """The information in nats; or the expected fall in the parameters' weighted spreads."""
@@ -94,7 +118,7 @@ class NumberExpectedGain:
 
     def __init__(self, at: ParameterPoints, weights: Floats, information: bool) -> None:
         response = at.model.response
-        self._means, self._variances = _table(at, 2, lambda x: np.array(response.moments(x)))
+        self._means, self._variances = at.table(2, lambda x: np.array(response.moments(x)))
         self._means -= self._means.mean(axis=0)
         self._variances_and_squares = self._variances + np.square(self._means)
         self._logs = np.log(self._variances) if information else None
@@ -112,11 +136,18 @@ class NumberExpectedGain:
         return _fall_in_spread(self._weights, centred, posterior, removed)
 
 
-def _table(at: ParameterPoints, layers: int, of_natural: Callable[[Floats], Floats]) -> Floats:
-    table = np.empty((layers, len(at.uniform), len(at.problems)), np.float32)
-    for points, chunk, natural in at.natural(range(len(at.problems))):
-        table[:, points, chunk] = of_natural(natural)
-    return table
+def adaptive_setup(setup: Setup, pool: Problems) -> Setup:
+    """Like any estimate, the posterior must also hold people outside the population."""
+    setup.require_free(())
+    wide = setup.true.widened()
+    return replace(setup, true=wide, alternative=wide).suited_to(pool)
+
+
+def require_described(setup: Setup) -> None:
+    if setup.kind.keeps_samples:
+        raise InputError(
+            f"A session shows described problems, but {setup.model.name} reads samples."
+        )
 
 
 def _of_first(posterior: Floats, points: int) -> Floats:

@@ -12,7 +12,13 @@ import numpy as np
 from immutabledict import immutabledict
 
 from choicepower.adaptive import AdaptiveSettings
-from choicepower.adaptive.gain import ChoiceExpectedGain, NumberExpectedGain, ParameterPoints
+from choicepower.adaptive.gain import (
+    ChoiceExpectedGain,
+    NumberExpectedGain,
+    ParameterPoints,
+    adaptive_setup,
+    require_described,
+)
 from choicepower.adaptive.result import ParameterPosterior, PersonPosterior
 from choicepower.adaptive.saved import Arguments, SavedSession, Trial
 from choicepower.arrays import Floats, Indices, distinct_rows
@@ -27,7 +33,7 @@ from choicepower.modelling.setup import checked_by_parameter, make_setup, weight
 from choicepower.modelling.stakes import completed, in_both_forms
 from choicepower.numerics.smc import SequentialMonteCarlo, effective_sample_size, normalised_weights
 from choicepower.output.record import RecordedSettings
-from choicepower.randomness import spread_points, stream
+from choicepower.randomness import stream
 from choicepower.registry.discovery import installed
 from choicepower.settings.declaration import initialised_by, with_arguments
 from choicepower_schemas.columns import LARGEST_OUTCOME
@@ -63,15 +69,9 @@ class Adaptive:
     def __init__(self, settings: AdaptiveSettings) -> None:
         setup = make_setup(settings.model, settings)
         criterion, points = settings.criterion, settings.points
-        setup.require_free(())
-        if setup.kind.keeps_samples:
-            raise InputError(
-                f"A session shows described problems, but {setup.model.name} reads samples."
-            )
+        require_described(setup)
         self._pool = pool = resolve_problems(settings.problems, setup.kind)
-        # Like any estimate, the posterior must also hold people outside the population.
-        wide = setup.true.widened()
-        self._setup = setup = replace(setup, true=wide, alternative=wide).suited_to(pool)
+        self._setup = setup = adaptive_setup(setup, pool)
         require_among("adaptive criterion", criterion, CRITERIA)
         if settings.weight and criterion != "spread":
             raise InputError(f"{criterion} treats all parameters as one, so it takes no weights.")
@@ -88,10 +88,7 @@ class Adaptive:
             raise InputError(
                 f"Points times problems is over the limit of {MAX_TABLE:,}. Use fewer."
             )
-        population = setup.true.smoothed()
-        start = stream(setup.seed, "adaptive").random(population.dimensions)
-        uniform = spread_points(points, population.dimensions, start)
-        self._points = ParameterPoints(setup.model, population, pool.rescaled(setup.scale), uniform)
+        self._points = ParameterPoints.from_prior(setup, pool, points)
         self._values = self._prior_values = self._points.values()
         weights = weights_of(setup, self._arguments.weight)
         self._weights = weights / self._points.analysed().std(axis=1)
@@ -132,7 +129,7 @@ class Adaptive:
                 raise InputError("Every problem has been asked. Check `done` before asking.")
             if self._expected_gain is None:
                 choosing = replace(self._points, uniform=self._points.uniform[: self._choosing])
-                sort = ChoiceExpectedGain if self._is_choice else NumberExpectedGain
+                sort = ChoiceExpectedGain.at if self._is_choice else NumberExpectedGain
                 information = self._arguments.criterion == "information"
                 self._expected_gain = sort(choosing, self._weights, information)
             gains = self._expected_gain.gains(self._posterior)

@@ -57,4 +57,6 @@ def main() -> None:
     try:
         app(prog_name="choicepower")
     except cp.ChoicePowerError as error:
+        if for_command := getattr(error, "for_command", None):
+            sys.exit(f"Error: {for_command(['choicepower', *sys.argv[1:]])}")
         sys.exit(f"Error: {error}")

@@ -15,7 +15,6 @@ from choicepower.cli.flags import Command, with_flags
 from choicepower.cli.output import (
     deliver,
     display,
-    make_folder,
     save_files,
     show,
     shown_after,
@@ -29,6 +28,7 @@ from choicepower.designing import (
     ShuffleSettings,
     SplitSettings,
 )
+from choicepower.exporting import ExportSettings
 from choicepower.fitting import FitSettings
 from choicepower.model_comparison import CompareModelsSettings, DistinguishSettings
 from choicepower.output import text
@@ -38,6 +38,7 @@ from choicepower.output.files import (
     PLOT_SUFFIXES,
     TABLE_SUFFIXES,
     checked_path,
+    make_folder,
 )
 from choicepower.planning import PowerSettings
 from choicepower.recovery import RecoverSettings, SimulateSettings
@@ -197,6 +198,19 @@ def shuffle(
         display("\n".join([*reading, done]), plain=True)
 
 
+@with_flags(ExportSettings)
+def export(
+    keywords: Keywords,
+    out: Annotated[Path, _output("The folder for the experiment.", metavar="FOLDER")],
+    json: Json = False,
+) -> None:
+    result = cp.export(**keywords)
+    result.save(out)
+    show(result, json)
+    if not json:
+        display(f"\nWrote {text.counted(len(result.files), 'file')} to {out}.", plain=True)
+
+
 @with_flags(FitSettings)
 def fit(
     keywords: Keywords,
@@ -339,6 +353,7 @@ COMMANDS = (
     _usual("equate", EquateSettings, "what is left of the stronger set"),
     shuffle,
     _usual("power", PowerSettings, "the power at each length and group size"),
+    export,
     fit,
     compare_models,
     _usual("calibrate", CalibrateSettings, "each group's figures"),

@@ -14,7 +14,7 @@ from rich.console import Console, RenderableType
 import choicepower as cp
 from choicepower.data.source import Data, items
 from choicepower.errors import ChoicePowerError, InputError, printable
-from choicepower.output.files import PLOT_SUFFIXES, require_writable
+from choicepower.output.files import PLOT_SUFFIXES
 from choicepower.output.text import Printable
 
 if TYPE_CHECKING:
@@ -63,15 +63,6 @@ def save_files(*files: tuple[Path | None, Callable[[], Any]]) -> None:
             cp.save_table(make(), path)
 
 
-def make_folder(path: Path, files: Iterable[Path] = ()) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None
-    for file in (path / "any-file", *files):
-        require_writable(file)
-
-
 def without_a_screen() -> None:
     import matplotlib
 
@@ -87,7 +78,7 @@ def require_distinct(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
 
 
 def _files_of(source: object) -> list[Path]:
-    from choicepower.data.problems import is_registered
+    from choicepower.data.combining import is_registered
 
     data = Data.of(source)
     lists = [Path(x.partition("@")[2]) for x in items(list(data.where), ",") if "@" in x]

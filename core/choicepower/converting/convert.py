@@ -1,6 +1,7 @@
 """Another lab's files, in our own format."""
 
 from dataclasses import dataclass
+from functools import partial
 from string import ascii_uppercase
 from typing import Any, Self
 
@@ -11,15 +12,18 @@ from rich.text import Text
 
 from choicepower.converting import ConvertSettings
 from choicepower.data.choices import Choices, choices_of
+from choicepower.data.combining import is_registered
 from choicepower.data.logs import Log, read_log
-from choicepower.data.problems import is_registered, resolve_problems
-from choicepower.data.roles import TALLY
+from choicepower.data.names import TALLY
+from choicepower.data.problems import resolve_problems
+from choicepower.data.questions import asking_once
 from choicepower.data.source import Data
 from choicepower.data.tables import Table, texts
 from choicepower.data.translation import Translated, translate
 from choicepower.data.validation import to_numbers
 from choicepower.errors import InputError, require_among
 from choicepower.interfaces.draft import bare_name
+from choicepower.interfaces.problems import KindSource
 from choicepower.output import text
 from choicepower.output.result import Printed
 from choicepower.registry.discovery import installed
@@ -100,6 +104,10 @@ def convert(settings: ConvertSettings) -> Conversion:
     data, to = Data.of(settings.source), settings.to
     require_among("format", "problems" if to is None else to, ("problems", "choices", "samples"))
     kind = installed().models.create(settings.model).kind if settings.model else None
+    return asking_once(partial(_converted, to), data, kind)
+
+
+def _converted(to: str | None, data: Data, kind: KindSource | None) -> Conversion:
     if to != "problems" and not is_registered(data.source):
         found = translate(data, kind, "anything")
         held = _format_of(found)

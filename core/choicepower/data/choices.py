@@ -13,11 +13,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from choicepower.arrays import Flags, Floats, Indices, distinct_rows
+from choicepower.data.combining import is_registered
 from choicepower.data.logs import Log, read_log
-from choicepower.data.problems import DataSource, is_registered, problem_numbers, require_file_name
+from choicepower.data.problems import DataSource, problem_numbers, require_file_name
+from choicepower.data.questions import asking_once
 from choicepower.data.source import Data
 from choicepower.data.tables import Table, normal_name, texts
-from choicepower.data.translation import Translated, translate
+from choicepower.data.translation import Translated, option_count, translate
 from choicepower.data.validation import (
     all_of,
     filled_texts,
@@ -177,8 +179,12 @@ def read_choices(
         data, name = replace(data, source=data.source.to_frame()), "simulation"
     elif not (isinstance(data.source, pd.DataFrame) or data.paths):
         raise InputError(f"Choices are a file, a DataFrame or a simulation, not {source!r}.")
-    translated = translate(data, kind, "numbers" if numeric else "choices")
-    return choices_of(translated, name, credit, unsampled, numeric=numeric)
+
+    def read(data: Data, kind: KindSource) -> Choices:
+        translated = translate(data, kind, "numbers" if numeric else "choices")
+        return choices_of(translated, name, credit, unsampled, numeric=numeric)
+
+    return asking_once(read, data, kind)
 
 
 def choices_of(
@@ -228,8 +234,7 @@ def _numeric_answers(table: Table) -> Floats:
 def _chosen_options(table: Table, kind: ProblemKind) -> Floats:
     """How often each option was chosen in each row."""
     owned = list(filter(kind.owns_column, table.cells.columns))
-    blank = pd.DataFrame(0.0, [0], list(kind.schema(owned).columns))
-    options = max(kind.option_count(kind.to_arrays(blank)), 2)
+    options = max(option_count(kind, owned), 2)
     columns, letters = set(table.cells.columns) - set(owned), ascii_lowercase[:options]
     counts, rates = ([f"{x}_{what}" for x in letters] for what in ("count", "rate"))
     forms = [form for form in (["choice"], counts, rates) if columns & set(form)]

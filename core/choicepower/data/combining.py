@@ -1,14 +1,18 @@
 """Several files as one table: alike ones stacked, and different ones joined."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from choicepower.data.formats import read_cells, require_rows
+from choicepower.data.formats import cells_of, of_frame, read_cells, require_rows
+from choicepower.data.formats.archives import contents
+from choicepower.data.names import is_key
+from choicepower.data.software import in_plain_form
 from choicepower.data.source import Data, items
 from choicepower.data.tables import (
     MAX_CELLS,
@@ -19,16 +23,19 @@ from choicepower.data.tables import (
     texts,
     without_repeats,
 )
+from choicepower.data.wide import joinable
 from choicepower.errors import InputError
 from choicepower.interfaces.draft import bare_name
+from choicepower.registry.discovery import installed
 
 FILE_COLUMN = "file"
 AND_PEOPLE = "..."
 
 
-def read_all(data: Data, recognises: Recogniser, is_key: Recogniser) -> Table:
-    """`is_key` knows the columns that name a person or a problem."""
+def read_all(data: Data, recognises: Recogniser, stated: Mapping[str, Sequence[str]]) -> Table:
+    """`stated` holds the columns that the user mapped to participant, problem, people and items."""
     header, paths = items(data.header), data.paths
+    sets = [x for x in paths if not x.exists() and is_registered(str(x))]
     if isinstance(data.source, pd.DataFrame):
         found = [read_cells(data.source, recognises)]
     elif not paths:
@@ -36,25 +43,52 @@ def read_all(data: Data, recognises: Recogniser, is_key: Recogniser) -> Table:
     else:
         refuse_if_many_bytes(data.name, sum(x.stat().st_size for x in paths if x.is_file()))
         found, cells, finds_header = [], 0, None if header else recognises
-        for path in paths:
-            found.append(read_cells(path, finds_header, data.sheet, data.delimiter))
+        delimiters: dict[str, str] = {}
+        for file in contents([x for x in paths if x not in sets]):
+            found.append(cells_of(file, finds_header, data, delimiters))
             if (cells := cells + found[-1].cells.size) > MAX_CELLS:
                 raise InputError(f"{data.name} are over the limit of {MAX_CELLS:,} cells.")
     if header:
         found = _headed(found, header, data.name)
-    if len(found) == 1:
-        return found[0]
+    found = [*map(in_plain_form, found), *(_named_set(str(x)) for x in sets)]
     sorts: list[list[Table]] = []
     for table in found:
-        require_rows(table)
+        if found[1:]:
+            require_rows(table)
         own = next((sort for sort in sorts if _alike(sort[0], table, recognises)), None)
         if own is None:
             sorts.append(own := [])
         own.append(table)
-    main, *others = sorted(map(_stacked, sorts), key=lambda table: -len(table.cells))
+    tables = _with_items(list(map(_stacked, sorts)), recognises, stated)
+    main, *others = sorted(tables, key=lambda table: -len(table.cells))
     for other in others:
-        main = _joined(main, other, recognises, is_key)
+        main = _joined(main, other, recognises, stated)
     return main
+
+
+def is_registered(source: object) -> bool:
+    return isinstance(source, str) and source.partition(":")[0] in installed().decision_sets.names()
+
+
+def _named_set(name: str) -> Table:
+    cells = installed().decision_sets.create(name).table()
+    return of_frame(
+        name, cells if "problem" in cells else cells.assign(problem=range(1, len(cells) + 1))
+    )
+
+
+def _with_items(
+    tables: list[Table], recognises: Recogniser, stated: Mapping[str, Sequence[str]]
+) -> list[Table]:
+    """Where one table has a column for each row of another, it gets a row for each answer."""
+    for first, second in permutations(tables if "people" not in stated else (), 2):
+        if pair := joinable(first, second, recognises, stated):
+            return [*pair, *(x for x in tables if x not in (first, second))]
+    if "items" in stated:
+        raise InputError(
+            "--map items needs the problems too. Add their file, or the name of a set."
+        )
+    return tables
 
 
 def _headed(found: list[Table], header: list[str], name: str) -> list[Table]:
@@ -98,14 +132,23 @@ def _stacked(sort: Sequence[Table]) -> Table:
         cells[FILE_COLUMN] = np.repeat(np.array(names, object), lengths)
     places = {
         "file": np.repeat(np.array([table.source for table in sort], object), lengths),
-        "row": np.concatenate([frame.index for frame in frames]),
+        "row": np.concatenate(
+            [x.cells.index if x.places is None else x.places["row"] for x in sort]
+        ),
     }
-    return Table(source, cells, places=pd.DataFrame(places), reading=sort[0].reading)
+    return replace(sort[0], source=source, cells=cells, places=pd.DataFrame(places))
 
 
-def _joined(main: Table, other: Table, recognises: Recogniser, is_key: Recogniser) -> Table:
+def _joined(
+    main: Table, other: Table, recognises: Recogniser, stated: Mapping[str, Sequence[str]]
+) -> Table:
     own, theirs = ({bare_name(x): k for k, x in enumerate(t.cells.columns)} for t in (main, other))
-    keys = [name for name in own if name in theirs and is_key(name)]
+    mapped = {*stated.get("participant", ()), *stated.get("problem", ())}
+    # The user's column of problems stands for the other table's.
+    for name in set(stated.get("problem", ())) & own.keys() - theirs.keys():
+        if "problem" in theirs and "problem" not in own:
+            theirs[name] = theirs.pop("problem")
+    keys = [name for name in own if name in theirs and (is_key(name) or name in mapped)]
     # Where both say how the options stood, a problem is found as it was shown.
     keys += ["sides"] * bool(keys and "sides" in own and "sides" in theirs)
     if any(recognises(name) and name not in keys for name in own.keys() & theirs.keys()):
@@ -134,7 +177,8 @@ def _joined(main: Table, other: Table, recognises: Recogniser, is_key: Recognise
     else:
         raise InputError(
             f"{main.source} and {other.source} have different columns, and share none that names "
-            "a participant or a problem. Give them the same columns, or one such."
+            "a participant or a problem. Give them the same columns, or one such. If one has a "
+            "column for each problem of the other, name those with --map items=FIRST:LAST."
         )
     new = [k for name, k in theirs.items() if name and name not in own]
     refuse_if_large(main.source, len(main.cells), main.cells.shape[1] + len(new))

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from choicepower.data.choices import Choices
+from choicepower.data.folders import in_numeric_order
 from choicepower.data.formats import read_cells, require_rows
+from choicepower.data.names import names_a_person
 from choicepower.data.numbers import MISSING, is_number, parse_numbers
-from choicepower.data.roles import NAMES
-from choicepower.data.source import in_numeric_order
 from choicepower.data.tables import Fault, Table, TableSource, texts, without_repeats
 from choicepower.data.validation import filled_texts, raise_faults, require_values
 from choicepower.errors import InputError, unknown_name
@@ -78,7 +78,7 @@ def _second_table(source: TableSource, names: Sequence[str], person: str) -> Tab
     wanted = set(map(bare_name, names))
 
     def names_people(column: str) -> bool:
-        return bare_name(column) == "id" or bool(NAMES["participant"].fullmatch(bare_name(column)))
+        return bare_name(column) == "id" or names_a_person(bare_name(column))
 
     table = read_cells(source, lambda x: bare_name(x) in wanted or names_people(x))
     require_rows(table)

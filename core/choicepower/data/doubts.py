@@ -1,7 +1,6 @@
 """Signs that a table means something other than what was recognised in it."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,8 +12,9 @@ from choicepower.data.draft import TableDraft
 from choicepower.data.filters import as_code
 from choicepower.data.numbers import MISSING
 from choicepower.data.tables import texts
-from choicepower.errors import InputError
+from choicepower.errors import AmbiguousInput, InputError
 from choicepower.interfaces.problems import ProblemKind
+from choicepower.shell import flag
 
 TIME_STAMP = re.compile(r"time_?stamp|date_?time|time_elapsed|(start|end)_?time")
 TRIAL_NUMBER = re.compile(r"trial(_?(id|no|nr|num|number|index|n))?")
@@ -29,24 +29,25 @@ def ask_about_unused_columns(draft: TableDraft, kinds: Sequence[ProblemKind]) ->
             columns = ",".join(f"{x}=..." for x in kind.example_header.split(",")[1:])
             draft.ask(
                 f"The column {name} would play no part. If the problems are {kind.name}, give "
-                f"their columns as --map {columns}; if it does not matter, add --ignore {name}."
+                f"their columns as --map {columns}; if it does not matter, add --ignore {name}.",
+                ignore=name,
             )
 
 
 def require_problems_throughout(draft: TableDraft, owned: Sequence[str]) -> None:
     """Experiment software also logs instructions and fixations, which one column tells apart."""
-    copied = [name for name in owned if draft.mapped[name]]
-    if not copied or not (blank := _all_missing(draft, copied)).any() or blank.all():
+    if not (blank := without_a_problem(draft, owned)).any():
         return
     for name in draft.free:
         codes = texts(draft.theirs(name), as_code)
         kept = set(codes[~blank])
         # A column that names the sort of row has few values among the trials.
         if len(kept) <= 3 and kept.isdisjoint({*MISSING, *codes[blank]}):
-            condition = shlex.quote(f"{name}={'|'.join(sorted(kept))}")
-            raise InputError(
+            condition = f"{name}={'|'.join(sorted(kept))}"
+            raise AmbiguousInput(
                 f"{draft.table.source} has no problem in {blank.sum():,} of its rows. If those "
-                f"are no trials, keep the others with --where {condition}."
+                f"are no trials, keep the others with {flag('where', condition)}.",
+                [("where", condition)],
             )
 
 
@@ -82,8 +83,9 @@ def require_distinct_trials(draft: TableDraft) -> None:
     )
 
 
-def _all_missing(draft: TableDraft, ours: Sequence[str]) -> pd.Series[bool]:
-    rows = draft.table.cells.index
-    for name in ours:
+def without_a_problem(draft: TableDraft, owned: Sequence[str]) -> pd.Series[bool]:
+    """The rows in which our `owned` columns are all empty, unless that is every row."""
+    every = rows = draft.table.cells.index
+    for name in filter(draft.mapped.get, owned):
         rows = rows[texts(draft.cells[name][rows], str.lower).isin(MISSING)]
-    return pd.Series(draft.table.cells.index.isin(rows), draft.table.cells.index)
+    return pd.Series(every.isin(rows) & (len(rows) < len(every)), every)

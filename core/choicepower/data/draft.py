@@ -12,11 +12,12 @@ import pandas as pd
 
 from choicepower.arrays import Floats, Indices
 from choicepower.data.filters import as_code, column_of
+from choicepower.data.folders import in_numeric_order
 from choicepower.data.numbers import MISSING, is_number, parse_numbers
-from choicepower.data.source import Rest, in_numeric_order
+from choicepower.data.source import Rest
 from choicepower.data.tables import Fault, Table, cell_text, refuse_if_large, texts
 from choicepower.data.validation import raise_faults, to_numbers
-from choicepower.errors import InputError
+from choicepower.errors import AmbiguousInput, InputError
 from choicepower.interfaces.draft import bare_name, in_order
 
 PEEKED = 1000
@@ -28,7 +29,7 @@ FACTOR = re.compile(r"(?P<from>1\s*-|-)?\s*(?P<column>.+?)\s*(?P<percent>/\s*100
 
 def columns_of(term: str) -> list[str]:
     """Those that a term of a mapping names."""
-    factors = [FACTOR.fullmatch(x.strip()) for x in term.split("*") if not is_number(x)]
+    factors = [FACTOR.fullmatch(x.strip()) for x in re.split("[*+]", term) if not is_number(x)]
     return [match["column"] for match in factors if match]
 
 
@@ -44,6 +45,7 @@ class TableDraft:
         self.cells: dict[str, pd.Series[Any]] = {}
         self.option_labels: Sequence[str] = ()
         self.questions: list[str] = []
+        self._answers: list[tuple[str, str]] = []
         self._hows: dict[str, str] = {}
         self._parsed: dict[str, pd.Series[float]] = {}
         self._unreadable: list[Fault] = []
@@ -74,11 +76,13 @@ class TableDraft:
 
     def follow(self, ours: str, term: str | float | Rest) -> None:
         """The user's own word: a number, `COLUMN`, `1-COLUMN`, `-COLUMN` or `COLUMN/100`, or a
-        product of these."""
+        product of these. An id may be made of several columns, as `COLUMN+COLUMN`."""
         term = f"1-{term.of}" if isinstance(term, Rest) else term
         if not isinstance(term, str) or (is_number(term) and not self._has(term)):
             value = self._number(ours, term)
             self.derive(ours, value, f"{value:g}")
+        elif ours in ("participant", "problem") and "+" in term and not self._has(term):
+            self._combine(ours, [x.strip() for x in term.split("+")])
         elif self._has(term) or columns_of(term) == [term]:
             self.take(ours, term)
             self.mapped[ours] = self.mapped[ours] if self.mapped[ours] != ours else None
@@ -87,6 +91,14 @@ class TableDraft:
             cells, self.mapped[ours] = self.cells.get(ours), None
             self.derive(ours, np.asarray(np.round(values, 12) + 0), term)
             self.cells[ours] = self._parsed[ours].where(self._parsed[ours].notna(), cells)
+
+    def _combine(self, ours: str, theirs: Sequence[str]) -> None:
+        """The parts stay free, since a fit may be by one of them."""
+        first, *others = parts = [texts(self.theirs(name)) for name in theirs]
+        joined = first.str.cat(pd.concat(others, axis=1), sep=" / ").astype(object)
+        self.put(
+            ours, joined.mask(np.any([x == "" for x in parts], axis=0), ""), " with ".join(theirs)
+        )
 
     def _factor(self, ours: str, factor: str) -> Any:
         if is_number(factor) and not self._has(factor):
@@ -193,12 +205,11 @@ class TableDraft:
             replace(x, row=moved[x.row]) for x in self._unreadable if x.row in moved
         ]
 
-        def taken(rows: Any) -> Any:
-            return rows.take(positions).reset_index(drop=True)
-
-        self.table = replace(table, cells=taken(table.cells), places=taken(table.located()))
+        self.table = table.taken(positions)
         for columns in (self.cells, self._parsed):
-            columns.update({k: taken(x) for k, x in columns.items()})
+            columns.update(
+                {k: x.take(positions).reset_index(drop=True) for k, x in columns.items()}
+            )
 
     def drop(self, theirs: Sequence[str]) -> None:
         kept = ~self.table.cells.columns.map(bare_name).isin(theirs)
@@ -210,8 +221,9 @@ class TableDraft:
     def note(self, sentence: str) -> None:
         self.table = self.table.noting(sentence)
 
-    def ask(self, question: str) -> None:
+    def ask(self, question: str, **answer: str) -> None:
         self.questions.append(question)
+        self._answers += answer.items()
 
     def refuse(self, rows: pd.Series[bool], reason: str) -> None:
         raise_faults(self.table, [Fault(row, (), reason) for row in rows.index[rows]])
@@ -220,10 +232,8 @@ class TableDraft:
         """Our columns, then those of theirs that played no part."""
         table = self.table
         if self.questions:
-            raise InputError(
-                "\n  ".join([f"{table.source} can be read in more than one way.", *self.questions])
-                + "\n  In Python, these flags are arguments of cp.Data(file, ...)."
-            )
+            lines = [f"{table.source} can be read in more than one way.", *self.questions]
+            raise AmbiguousInput("\n  ".join(lines), self._answers)
         names = table.cells.columns.map(bare_name)
         # The participants' column stays under its own name too, for --by.
         used = self._used - {self.mapped.get("participant") or None}

@@ -1,5 +1,6 @@
 """Finding the table among a file's rows: below any title, and above any totals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from choicepower.data.names import has_a_role, names_a_person
+from choicepower.data.numbers import is_number
 from choicepower.data.tables import (
     GUARDED,
     SUMMARY_ROW,
@@ -17,27 +20,34 @@ from choicepower.data.tables import (
     refuse_if_large,
 )
 from choicepower.errors import InputError
+from choicepower.interfaces.draft import bare_name
 
+PLAIN_NUMBER = re.compile(r"-?\d*\.\d+")
 HEADER_WITHIN = 30
 """The header is looked for in this many rows."""
 
 
 def below_header(path: Path, rows: pd.DataFrame, recognises: Recogniser | None) -> pd.DataFrame:
     # Nearly every row shows that it is not empty in its first cells.
-    empty = rows
-    for column in rows.columns:
-        empty = empty[~_filled(empty[column])]
-    rows = rows.drop(empty.index)
-    if rows.empty:
+    grid, empty = rows.to_numpy(object), np.arange(len(rows))
+    for column in grid.T:
+        empty = empty[~_filled(column[empty])]
+    if len(empty) == len(rows):
         raise InputError(f"{path} is empty. It needs a header and at least one row.")
     width = rows.shape[1]
-    while not _filled(rows.iloc[:, width - 1]).any():
+    while not _filled(grid[:, width - 1]).any():
         width -= 1
-    rows = rows.iloc[:, :width]
+    rows = pd.DataFrame(
+        np.delete(grid, empty, axis=0)[:, :width],
+        rows.index.delete(empty),
+        dtype=object,
+        copy=False,
+    )
     if recognises is None:
         return rows
     start = header_row(rows, recognises)
-    header, body = [GUARDED.sub("", str(x).strip()) for x in rows.loc[start]], rows.loc[start + 1 :]
+    header, end = _names(rows, start, recognises)
+    body = _without_copies(rows.loc[end + 1 :], rows.loc[end:end].to_numpy()[0].tolist())
     named = max(k for k, name in enumerate(header, 1) if name)
     data = body[:-1] if _summary_label(body) else body
     beyond = np.any([_filled(data.iloc[:, k]) for k in range(named, width)], axis=0)
@@ -57,18 +67,72 @@ def below_header(path: Path, rows: pd.DataFrame, recognises: Recogniser | None) 
 
 def header_row(rows: pd.DataFrame, recognises: Recogniser | None) -> int:
     top = rows[:HEADER_WITHIN]
+    cells = top.to_numpy().tolist()
     scores = [
         (known_names(row, recognises), sum(bool(str(x).strip()) for x in row) > 1)
         if recognises
         else 0
-        for row in top.to_numpy().tolist()
+        for row in cells
     ]
-    return int(top.index[scores.index(max(scores))])
+    best = scores.index(max(scores))
+    # Answers such as A and B can pass for names, but not below a whole header that has the person.
+    for place, row in enumerate(cells[:best]):
+        names = [bare_name(x) for x in row if str(x).strip()]
+        whole = len(set(names)) >= sum(bool(str(x).strip()) for x in cells[best]) > 2
+        if whole and any(x == "id" or names_a_person(x) for x in names):
+            return int(top.index[place])
+    return int(top.index[best])
+
+
+def _names(rows: pd.DataFrame, start: int, recognises: Recogniser) -> tuple[list[str], int]:
+    """The columns' names, and the last row of the header, which may take several."""
+    top = rows[: HEADER_WITHIN + 3]
+    cells = [[GUARDED.sub("", str(x).strip()) for x in row] for row in top.to_numpy().tolist()]
+    place = top.index.tolist().index(start)
+    for k, row in enumerate(cells[1:], 1):
+        # Qualtrics puts each question's text below its name, and in text files its import id too.
+        if (
+            "Response ID" in row
+            and bare_name(cells[k - 1][row.index("Response ID")]) == "responseid"
+        ):
+            more = k + 1 < len(cells) and any("ImportId" in x for x in cells[k + 1])
+            return cells[k - 1], top.index[k + more]
+    for k in range(max(place, 1), min(place + 2, len(cells))):
+        both = _of_two_rows(cells[k - 1], cells[k], recognises)
+        if known_names(both, recognises) > known_names(cells[place], recognises):
+            return both, top.index[k]
+    return cells[place], start
+
+
+def _of_two_rows(upper: list[str], lower: list[str], recognises: Recogniser) -> list[str]:
+    """The upper row names groups of columns, each in its first cell or in all. Else it is empty."""
+    groups = [x for x in upper if x]
+    if not 1 < len(set(groups)) < len(upper) or any(map(is_number, filter(None, lower))):
+        return []
+    names, group = [], ""
+    for above, own in zip(upper, lower, strict=True):
+        group = above or group
+        both = f"{group} {own}".strip()
+        needed = lower.count(own) > 1 or (
+            recognises(normal_name(both)) and not has_a_role(bare_name(own))
+        )
+        names.append(above if not own else both if needed else own)
+    return names
+
+
+def _without_copies(body: pd.DataFrame, header: list[object]) -> pd.DataFrame:
+    """Files that were joined end to end repeat their header."""
+    if len(header) < 3:
+        return body
+    grid, copies = body.to_numpy(object), np.arange(len(body))
+    for place in range(1, len(header)):  # The first cell may begin with a byte-order mark.
+        copies = copies[grid[copies, place] == header[place]]
+    return body.drop(body.index[copies]) if len(copies) else body
 
 
 def known_names(row: Sequence[object], recognises: Recogniser) -> int:
     """Names that differ, since a row of choices may say A again and again."""
-    return sum(map(recognises, {normal_name(cell) for cell in row}))
+    return sum(map(recognises, {normal_name(x) for x in row if not PLAIN_NUMBER.fullmatch(str(x))}))
 
 
 def without_summary(table: Table) -> Table:
@@ -89,5 +153,5 @@ def _has_row_names(body: pd.DataFrame, beyond: Any) -> bool:
     return bool(len(body) > 1 and beyond.all() and body.iloc[:, 0].is_unique)
 
 
-def _filled(cells: pd.Series[Any]) -> Any:
+def _filled(cells: Any) -> Any:
     return np.array([cell != "" and not str(cell).isspace() for cell in cells.tolist()], bool)

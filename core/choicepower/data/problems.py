@@ -1,7 +1,6 @@
 """Whatever a user calls a set becomes validated Problems."""
 
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,17 +11,21 @@ import numpy as np
 import pandas as pd
 
 from choicepower.arrays import distinct_rows
+from choicepower.data.combining import is_registered
+from choicepower.data.folders import in_numeric_order
 from choicepower.data.logs import Log, read_log
-from choicepower.data.source import Data, File, in_numeric_order
+from choicepower.data.questions import asking_once
+from choicepower.data.source import Data, File
 from choicepower.data.tables import Fault, Table, TableSource, texts
 from choicepower.data.translation import other_kind, translate
 from choicepower.data.validation import all_of, filled_texts, raise_faults, validated_numbers
-from choicepower.errors import InputError, unknown_name
+from choicepower.errors import AmbiguousInput, InputError, unknown_name
 from choicepower.interfaces.problems import DecisionSet, KindSource, ProblemKind, Problems
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import Setup
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import written_name
+from choicepower.shell import quoted
 
 SEEN_BY_A_PERSON = 0.9
 """Answers stand for one set if a typical person saw this share of their problems. It is a
@@ -107,7 +110,10 @@ def read_problems(source: DataSource, kind: KindSource | None = "gambles") -> Pr
         >>> cp.read_problems(table)
         <Problems 'DataFrame': 2 problems, gambles>
     """
-    data = Data.of(source)
+    return asking_once(_read_problems, Data.of(source), kind)
+
+
+def _read_problems(data: Data, kind: KindSource | None) -> Problems:
     table, own, is_log = translate(data, kind, "problems")
     if is_log:
         log = read_log(table)
@@ -126,10 +132,6 @@ def load_set(
         credit=decision_set.credit,
         reading=(),
     )
-
-
-def is_registered(source: object) -> bool:
-    return isinstance(source, str) and source.partition(":")[0] in installed().decision_sets.names()
 
 
 def require_file_name(text: str, shown: str) -> None:
@@ -191,7 +193,9 @@ def _require_one_set(table: Table, pairs: pd.DataFrame, own: list[Any]) -> None:
             "this id already names a different problem; if they are all one set add --distinct, "
             f"or keep one with --where {_separating(table, pairs, own)}"
         )
-        faults = [Fault(row, ("problem",), reason) for row in pairs.index[reused]]
+        faults = [
+            Fault(row, ("problem",), reason, ("distinct", True)) for row in pairs.index[reused]
+        ]
         raise_faults(table, faults[:1] if len(faults) > MOST_CONDITIONS else faults)
     if _holds_answers(table):
         named = "participant" in table.cells
@@ -199,10 +203,11 @@ def _require_one_set(table: Table, pairs: pd.DataFrame, own: list[Any]) -> None:
         usual = pairs["problem"].groupby(people).nunique().median()
         count = pairs["problem"].nunique()
         if usual < SEEN_BY_A_PERSON * count:
-            raise InputError(
+            raise AmbiguousInput(
                 f"{table.source} holds {count:,} problems, but a typical participant saw "
                 f"{usual:,.0f}. To take them all as one set add --distinct, or keep one person's "
-                "or condition's with --where COLUMN=VALUE."
+                "or condition's with --where COLUMN=VALUE.",
+                [("distinct", True)],
             )
 
 
@@ -213,7 +218,7 @@ def _separating(table: Table, pairs: pd.DataFrame, own: list[Any]) -> str:
         if name and name not in own and levels.nunique() <= MOST_CONDITIONS:
             distinct = pairs.assign(level=levels).drop_duplicates()
             if not distinct.duplicated(["id", "level"]).any():
-                return shlex.quote(f"{name}={min(levels.unique(), key=in_numeric_order)}")
+                return quoted(f"{name}={min(levels.unique(), key=in_numeric_order)}")
     return "COLUMN=VALUE"
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from choicepower.data.codes import decode
 from choicepower.data.draft import TableDraft
 from choicepower.data.filters import conditions, filtered
+from choicepower.data.folders import in_numeric_order
 from choicepower.data.formats import read_cells
-from choicepower.data.roles import decode, one_row_per_answer
-from choicepower.data.source import Rest, in_numeric_order
+from choicepower.data.roles import one_row_per_answer
+from choicepower.data.source import Rest
 from choicepower.data.tables import TableSource, texts
 from choicepower.errors import DataUnavailableError
 from choicepower.interfaces.draft import bare_name

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from choicepower.data import roles
+from choicepower.data.codes import YES, decode
 from choicepower.data.draft import TableDraft
 from choicepower.data.filters import as_code
+from choicepower.data.names import NAMES
 from choicepower.data.numbers import MISSING
 from choicepower.data.tables import texts
 
 
 def has_samples(draft: TableDraft) -> bool:
     return all(
-        role in draft.mapped or any(map(roles.NAMES[role].fullmatch, draft.free))
+        role in draft.mapped or any(map(NAMES[role].fullmatch, draft.free))
         for role in ("option", "outcome")
     )
 
@@ -25,19 +27,20 @@ def is_a_log_with_its_problems(draft: TableDraft) -> bool:
     problem, and one final choice among them, in whatever order the rows stand."""
     if "problem" not in draft.mapped:
         return False
-    if "option" in draft.mapped or any(map(roles.NAMES["final"].fullmatch, draft.free)):
+    if "option" in draft.mapped or any(map(NAMES["final"].fullmatch, draft.free)):
         return True
     sequence = draft.sequences()
     if "choice" not in draft.mapped or len(sequence) == sequence.max() + 1:
         return False
-    option = next(filter(roles.NAMES["option"].fullmatch, draft.free))
+    option = next(filter(NAMES["option"].fullmatch, draft.free))
     options = texts(draft.theirs(option), as_code)
     choices = texts(draft.cells["choice"], as_code)
     final = choices.mask(choices.isin({*MISSING, _placeholder(draft, options)}))
     if final.groupby(sequence).nunique().max() > 1 or options.equals(choices):
         draft.ask(
             f"Is each row a sample, or a choice of its own? Add --map option={option} if they are "
-            f"samples, or --ignore {option} if they are choices."
+            f"samples, or --ignore {option} if they are choices.",
+            map=f"option={option}",
         )
         return False
     return True
@@ -61,9 +64,9 @@ def as_log(draft: TableDraft, codes: Mapping[Any, str]) -> None:
         blank = options.isin(MISSING) & texts(draft.cells["outcome"], as_code).isin(MISSING)
         _move_choices(draft, blank, draft.cells["choice"])
     elif "final" in draft.mapped:
-        is_final = texts(draft.cells["final"], as_code).isin(roles.YES)
+        is_final = texts(draft.cells["final"], as_code).isin(YES)
         _move_choices(draft, is_final, draft.cells["option"])
-    roles.decode(draft, [role for role in ("option", "choice") if role in draft.mapped], codes)
+    decode(draft, [role for role in ("option", "choice") if role in draft.mapped], codes)
 
 
 def _placeholder(draft: TableDraft, options: pd.Series[str]) -> str:

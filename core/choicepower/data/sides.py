@@ -1,7 +1,6 @@
 """Choices that name a place on the screen, where the options changed places."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterable
 from string import ascii_uppercase
 from typing import Any
@@ -13,6 +12,7 @@ from choicepower.data.filters import as_code
 from choicepower.data.numbers import MISSING
 from choicepower.data.tables import texts
 from choicepower.interfaces.draft import bare_name
+from choicepower.shell import quoted
 
 SIDES = "sides"
 """As `shuffle` writes it: the options' original letters in the order shown, such as BA."""
@@ -41,7 +41,8 @@ def take_sides(draft: TableDraft, owned: Collection[str]) -> None:
         if not OF_THE_ANSWER.search(name) and texts(draft.theirs(name)).nunique() == 2:
             draft.ask(
                 f"Did the options change sides, as {name} suggests? Add --map sides={name} if the "
-                f"choice names a side, or --ignore {name} if it names the option itself."
+                f"choice names a side, or --ignore {name} if it names the option itself.",
+                map=f"sides={name}",
             )
 
 
@@ -82,12 +83,12 @@ def _orders(
             return {code: "AB" if code in first else "BA" for code in codes}
     if swapped is not None and len(seen) <= 2 and as_code(str(swapped)) in seen:
         return {code: "BA" if code == as_code(str(swapped)) else "AB" for code in codes}
-    flags = " or ".join(f"--swapped={shlex.quote(code)}" for code in codes)
-    draft.ask(
-        f"Which value of {name} means that option B was on the left? Add {flags}."
-        if len(seen) <= 2
-        else f"{name} has more than two values. Give the options' order in it, as AB or BA."
-    )
+    if len(seen) > 2 or not seen:
+        draft.ask(f"{name} has more than two values. Give the options' order in it, as AB or BA.")
+    else:
+        flags = " or ".join(f"--swapped={quoted(code)}" for code in codes[::-1])
+        question = f"Which value of {name} means that option B was on the left? Add {flags}."
+        draft.ask(question, **{"swapped": codes[-1]} if swapped is None else {})
     return None
 
 

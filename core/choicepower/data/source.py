@@ -10,6 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from choicepower.data.folders import NOT_DATA, files_in, in_numeric_order, require_few
 from choicepower.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -17,9 +18,6 @@ if TYPE_CHECKING:
 
 type File = str | os.PathLike[str]
 
-MAX_FILES = 20_000
-NOT_DATA = re.compile(r"[.~].*|.*\.lock|desktop\.ini|thumbs\.db|icon\r", re.IGNORECASE)
-"""Hidden files, locks, and what Windows and macOS leave in a folder."""
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -57,12 +55,14 @@ class Data:
     function. Each keyword is also a flag.
 
     Args:
-        source: A file, several, a folder, a pattern such as `"data/*.csv"`, or a DataFrame.
+        source: A file, several, a folder, a zip archive, a pattern such as `"data/*.csv"`, or a
+            DataFrame. Among several files, the name of a set may stand for the problems.
         map: Our columns from yours, as in a_x1=win,a_p1=chance,b_x1=size*sign. In Python it may
             also be a mapping.
         where: The rows to keep, as in wave=1|2, age>17 or id!=@dropped.csv. In Python it may also
             be a mapping from columns to their values.
-        sheet: The sheet of a workbook; by default the first that is not hidden.
+        sheet: The sheet of a workbook; by default the first that is not hidden. In a file of R or
+            MATLAB, it is the name of the table.
         codes: The option behind each code of a choice, as in 1=A,0=B. In Python it may also be a
             mapping.
         header: The names of the columns, for files that have none.
@@ -72,6 +72,7 @@ class Data:
         swapped: The value in the column of sides at which option B was on the left.
         delimiter: What separates the cells of a text file: one character, tab or space.
         decimal: The decimal mark of numbers that are written as text.
+        unlabelled: In a file of Stata or SPSS, read the numbers in place of their value labels.
 
     Examples:
         >>> import pandas as pd
@@ -95,6 +96,7 @@ class Data:
     swapped: str | None = None
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
+    unlabelled: bool = False
 
     def __post_init__(self) -> None:
         if self.losses not in (None, "magnitudes", "signed"):
@@ -121,8 +123,7 @@ class Data:
         found = [x for each in listed if isinstance(each, str | os.PathLike) for x in _files(each)]
         # A shell may have expanded the pattern already.
         found = [x for x in found if len(found) == 1 or not NOT_DATA.fullmatch(x.name)]
-        if len(found) > MAX_FILES:
-            raise InputError(f"{len(found):,} files are over the limit of {MAX_FILES:,}.")
+        require_few(found)
         return list({os.path.realpath(path): path for path in found}.values())
 
     @property
@@ -161,15 +162,11 @@ def _files(file: File) -> list[Path]:
     if "\0" in str(file):
         raise InputError(f"{str(file)!r} is no file's name.")
     if os.path.isdir(file):  # noqa: PTH112
-        found = list(Path(file).iterdir())
-    elif re.search(r"[*?[]", str(file)) and not os.path.exists(file):  # noqa: PTH110
+        return files_in(Path(file))
+    if re.search(r"[*?[]", str(file)) and not os.path.exists(file):  # noqa: PTH110
         found = [Path(x) for x in glob.glob(str(file), recursive=True)]  # noqa: PTH207
     else:
         return [Path(file)]
     if not (found := [x for x in found if x.is_file() and not NOT_DATA.fullmatch(x.name)]):
         raise InputError(f"{file} holds or matches no files.")
     return sorted(found, key=lambda path: in_numeric_order(str(path)))
-
-
-def in_numeric_order(text: str) -> str:
-    return re.sub(r"\d+", lambda run: run[0].zfill(20), text)

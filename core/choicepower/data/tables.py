@@ -17,7 +17,7 @@ type Recogniser = Callable[[str], bool]
 
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 2_000_000
-MAX_COLUMNS = 2_000
+MAX_COLUMNS = 10_000
 MAX_CELLS = 60_000_000
 SUMMARY_ROW = re.compile(r"\s*(?i:(?:grand )?(?:totals?|sum|mean|average))[\s:]*$")
 MISTAKABLE = rf"(?='*(?:\s*[=+\-@]|{SUMMARY_ROW.pattern}))"
@@ -33,6 +33,8 @@ class Fault:
     row: int
     columns: tuple[str, ...]
     reason: str
+    answer: tuple[str, str | bool] | None = field(default=None, compare=False)
+    """The keyword and value that may settle it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,8 @@ class Table:
     written: Mapping[str, str] = field(default_factory=dict)
     """What the user's file calls a column, where that differs."""
     join_keys: tuple[str, ...] = ()
+    ids_hold_across_files: bool = False
+    """Whether the format itself says that one id in several files is one person."""
     parsed: Mapping[str, pd.Series[float]] = field(default_factory=dict)
     unreadable: Sequence[Fault] = ()
     """The cells of the parsed columns that are no numbers."""
@@ -58,6 +62,14 @@ class Table:
         if self.places is not None:
             return self.places.loc[self.cells.index]
         return pd.DataFrame({"file": "", "row": self.cells.index}, self.cells.index)
+
+    def taken(self, positions: Any, cells: pd.DataFrame | None = None) -> Table:
+        """These rows, which may repeat, numbered anew. `cells` are some of the table's columns."""
+        cells, places = (
+            x.take(positions).reset_index(drop=True)
+            for x in (self.cells if cells is None else cells, self.located())
+        )
+        return replace(self, cells=cells, places=places)
 
     def noting(self, sentence: str) -> Table:
         return replace(self, reading=(*self.reading, sentence))

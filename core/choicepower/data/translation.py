@@ -3,20 +3,23 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from choicepower.data import doubts, roles, sequences, sides
+from choicepower.data import collected, doubts, roles, screens, sequences, sides
+from choicepower.data.codes import decode
 from choicepower.data.combining import read_all
 from choicepower.data.draft import PEEKED, TableDraft, columns_of
 from choicepower.data.filters import conditions, filtered
 from choicepower.data.formats import require_rows, without_header
+from choicepower.data.names import NAMES, TALLY, has_a_role
 from choicepower.data.numbers import MISSING, is_number
 from choicepower.data.source import Data, Rest, items, pairs
-from choicepower.data.tables import Table, cell_text
-from choicepower.errors import InputError, unknown_name
+from choicepower.data.tables import Table, cell_text, texts
+from choicepower.errors import AmbiguousInput, InputError, unknown_name
 from choicepower.interfaces.draft import bare_name
 from choicepower.interfaces.problems import KindSource, ProblemKind
 from choicepower.registry.discovery import installed
@@ -24,7 +27,7 @@ from choicepower_schemas.samples import LOG_HEADER
 
 type Wanted = Literal["problems", "choices", "numbers", "anything"]
 
-ROLES = (*roles.NAMES, "people", "n", "probability", sides.SIDES)
+ROLES = (*NAMES, "people", "items", "n", "probability", sides.SIDES)
 OR_SAMPLE = " (to screen, simulate or recover from described problems, add --samples K)"
 
 
@@ -42,18 +45,24 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
     mapping = {bare_name(ours): term for ours, term in pairs("--map", data.map).items()}
     where = list(conditions(data.where))
     named = {*_columns_in(mapping), *(bare_name(condition.column) for condition in where)}
-    keys = set(_columns_in({k: x for k, x in mapping.items() if k in ("participant", "problem")}))
+    keys: dict[str, list[str]] = {
+        k: [*_columns_in({k: mapping[k]})] for k in ("participant", "problem") if k in mapping
+    }
+    keys |= {k: [str(mapping[k])] for k in ("people", "items") if k in mapping}
 
+    @cache
     def recognises(column: str) -> bool:
         name = bare_name(column)
         of_a_kind = (x.owns_column(name) or x.resembles_column(name) for x in [*stated, *kinds])
-        return name in named or roles.has_a_role(name) or any(of_a_kind)
+        return name in named or has_a_role(name) or any(of_a_kind)
 
-    table = read_all(data, recognises, lambda name: name in keys or roles.is_key(name))
+    table = read_all(data, recognises, keys)
     table, ignored = replace(table, decimal=data.decimal), items(data.ignore)
 
     if any(map(recognises, table.cells.columns)):
         require_rows(table)
+        if collected.is_collected(table):
+            table = collected.without_copies(table)
         table = filtered(table, where)
     likeliest = partial(_likeliest, table, mapping, ignored)
     # A log is read as gambles, say, and so is a table that shows nothing.
@@ -61,7 +70,17 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
     own = stated[0] if stated else likeliest(kinds) or kinds[0]
     draft = _drafted(TableDraft(table, data.losses, ignored), own, mapping, wanted)
     described = not own.keeps_samples and any(map(own.owns_column, draft.mapped))
-    if wanted in ("choices", "anything") or not described:
+    if described and screens.is_a_log_of_screens(table):
+        table = screens.trials_only(draft, list(filter(own.owns_column, draft.mapped)))
+        draft = _drafted(TableDraft(table, data.losses, ignored), own, mapping, wanted)
+        screens.ask_about_practice(draft)
+    owned = list(filter(own.owns_column, draft.mapped))
+    # With one option there is nothing to choose, however few values the answers have.
+    if (
+        not described
+        or wanted == "choices"
+        or (wanted == "anything" and option_count(own, owned) > 1)
+    ):
         roles.take_choice(draft)
     beside = wanted != "problems" and not own.keeps_samples
     if sequences.has_samples(draft) and (
@@ -78,32 +97,38 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
         held = likeliest([own, *kinds])
         if held is not None and held is not own:
             raise other_kind(table.source, held, own)
-    if any(own.name == each.name for each in kinds):
+    if any(own.name == each.name for each in kinds) and not collected.is_collected(table):
         doubts.ask_about_unused_columns(draft, [x for x in kinds if x.name != own.name])
     _drop_rows_without_problems(draft)
-    owned = list(filter(own.owns_column, draft.mapped))
     doubts.require_problems_throughout(draft, owned)
     if wanted != "problems":
-        _take_answers(draft, wanted, mapping.get("people"), data, owned)
+        _take_answers(draft, wanted, mapping.get("people"), data, own)
     return Translated(draft.finished(), own, False)
 
 
 def other_kind(name: str, held: ProblemKind, wanted: ProblemKind) -> InputError:
     models = installed().models.unclashing()
     suited = [x.name for x in models if getattr(x, "kind", None) in (held.name, type(held))]
-    hint = f" Give --model {' or '.join(suited)}." if suited else ""
+    message = f"{name} holds {held.name}; the model reads {wanted.name}."
     if wanted.keeps_samples and held.takes_samples:
-        hint = " To have them sampled, add --samples K."
-    return InputError(f"{name} holds {held.name}; the model reads {wanted.name}.{hint}")
+        return InputError(f"{message} To have them sampled, add --samples K.")
+    hint = f" Give --model {' or '.join(suited)}." if suited else ""
+    return AmbiguousInput(message + hint, [("model", x) for x in suited[:1]], held)
+
+
+def option_count(kind: ProblemKind, owned: Sequence[str]) -> int:
+    """Of the problems in a table with these of the kind's columns."""
+    blank = pd.DataFrame(0.0, [0], list(kind.schema(owned).columns))
+    return kind.option_count(kind.to_arrays(blank))
 
 
 def _drafted(
     draft: TableDraft, kind: ProblemKind, mapping: Mapping[str, Any], wanted: Wanted
 ) -> TableDraft:
     for ours, term in mapping.items():
-        if not (ours in ROLES or kind.owns_column(ours) or roles.TALLY.fullmatch(ours)):
+        if not (ours in ROLES or kind.owns_column(ours) or TALLY.fullmatch(ours)):
             raise unknown_name("column of ours", ours, {*ROLES, *kind.example_header.split(",")})
-        if ours != "people":
+        if ours not in ("people", "items"):
             draft.follow(ours, term)
     in_our_names = [name for name in draft.free if kind.owns_column(name) and name not in mapping]
     for name in [] if kind.keeps_samples else in_our_names:
@@ -111,7 +136,10 @@ def _drafted(
     roles.take_role(draft, "participant")
     # Beside our own columns, a user's others are kept as they are.
     if "problem" in draft.free or kind.keeps_samples or not in_our_names:
-        roles.take_role(draft, "problem", "key", *["id"] * (wanted == "problems"))
+        # A key names a record of a JSON file, unless it is one of a few that were pressed.
+        keys = texts(draft.theirs("key")) if "key" in draft.free else None
+        is_id = keys is not None and (keys.is_unique or keys.nunique() > 3)
+        roles.take_role(draft, "problem", *["key"] * is_id, *["id"] * (wanted == "problems"))
     if wanted != "numbers" and "choice" in draft.free and "choice" not in draft.mapped:
         draft.take("choice", "choice")
     if len(draft.table.cells):
@@ -132,20 +160,24 @@ def _likeliest(
 
 
 def _take_answers(
-    draft: TableDraft, wanted: Wanted, people: Any, data: Data, owned: Sequence[str]
+    draft: TableDraft, wanted: Wanted, people: Any, data: Data, kind: ProblemKind
 ) -> None:
+    owned = list(filter(kind.owns_column, draft.mapped))
     if wanted == "numbers" or (wanted == "anything" and "choice" not in draft.mapped):
         roles.take_role(draft, "answer")
     if wanted != "numbers":
         roles.take_tallies(draft)
-    given = any(x in ("choice", "answer") or roles.TALLY.fullmatch(x) for x in draft.mapped)
+    given = any(x in ("choice", "answer") or TALLY.fullmatch(x) for x in draft.mapped)
     if (people or not given) and (columns := roles.people_columns(draft, people)):
         roles.one_row_per_answer(draft, columns, "answer" if wanted == "numbers" else "choice")
     else:
         roles.take_person_from_file_name(draft)
+        if wanted == "choices" and not given and "answer" not in draft.free:
+            roles.ask_for_the_choice(draft)
     if "choice" in draft.mapped and wanted != "numbers":
-        sides.take_sides(draft, owned)
-        roles.decode(draft, ["choice"], pairs("--codes", data.codes))
+        if not collected.is_collected(draft.table):
+            sides.take_sides(draft, owned)
+        decode(draft, ["choice"], pairs("--codes", data.codes), max(option_count(kind, owned), 2))
         if sides.SIDES in draft.mapped:
             sides.undo_sides(draft, data.swapped)
     if sides.SIDES in draft.cells or (data.swapped is not None and sides.SIDES not in draft.mapped):
@@ -182,7 +214,10 @@ def _not_of(
     header = kind.example_header
     last = {"choices": ",choice", "numbers": ",answer"}.get(wanted)
     first = header.split(",")[1]
-    remedy = f" Say which is which, as --map {first}=COLUMN,..."
+    needed = ",".join(f"{x}=COLUMN" for x in f"{header}{last or ''}".split(",")[1:])
+    remedy = f" Say which is which, as --map {needed}, without those that it lacks."
+    if last:
+        remedy += " If the problems are in another file, or are a named set, add that."
     if all(map(is_number, table.cells.columns)):
         remedy = f" If it has no header, give one, as --header {first},..."
     return without_header(table, f"participant,{header}{last}" if last else header, remedy)

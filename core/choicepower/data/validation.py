@@ -21,7 +21,7 @@ from choicepower.data.tables import (
     spreadsheet_error,
     texts,
 )
-from choicepower.errors import InputError, PluginError
+from choicepower.errors import AmbiguousInput, InputError, PluginError
 
 FAULTS_SHOWN, SORTS_SHOWN, ROWS_SHOWN = 10, 50, 20
 IS_MISSING = "is missing; fill it in or remove the row"
@@ -31,6 +31,12 @@ class Faults(InputError):
     def __init__(self, message: str, faults: Sequence[Fault] = ()) -> None:
         super().__init__(message)
         self.faults = faults
+
+
+class AmbiguousCells(Faults, AmbiguousInput):
+    def __init__(self, message: str, faults: Sequence[Fault] = ()) -> None:
+        super().__init__(message, faults)
+        self.answers = tuple(dict.fromkeys(x.answer for x in faults if x.answer))
 
 
 def all_of(table: Table, *parts: Callable[[], Any]) -> list[Any]:
@@ -110,8 +116,9 @@ def raise_faults(table: Table, faults: Iterable[Fault]) -> None:
         distinct.setdefault((file, row, fault.columns, fault.reason, answer), (place, fault))
     found = [distinct[key] for key in sorted(distinct)]
     lines = [_describe(table, *each) for each in found[:FAULTS_SHOWN]]
+    error = AmbiguousCells if any(fault.answer for fault in faults) else Faults
     if len(found) == 1:
-        raise Faults(f"{table.source}, {lines[0]}{_how_read(table)}", faults)
+        raise error(f"{table.source}, {lines[0]}{_how_read(table)}", faults)
     sorts: dict[tuple[str, str], list[str]] = {}
     for place, fault in found[FAULTS_SHOWN:]:
         columns = ", ".join(table.written.get(x, x) for x in fault.columns)
@@ -122,7 +129,7 @@ def raise_faults(table: Table, faults: Iterable[Fault]) -> None:
         rest = f" and {len(places) - ROWS_SHOWN:,} more" * (len(places) > ROWS_SHOWN)
         lines.append(f"{columns} in {', '.join(places[:ROWS_SHOWN])}{rest}: {reason}.")
     message = "\n  ".join([f"{table.source} has {len(found):,} faults:", *lines])
-    raise Faults(message + _how_read(table), faults)
+    raise error(message + _how_read(table), faults)
 
 
 def to_numbers(table: Table, columns: list[str]) -> tuple[pd.DataFrame, list[Fault]]:
@@ -136,7 +143,12 @@ def to_numbers(table: Table, columns: list[str]) -> tuple[pd.DataFrame, list[Fau
         values = np.array([np.nan if isinstance(value, str) else value for value in own])
         numbers[column] = pd.Series(values[codes], cells.index)
         faults += [
-            Fault(row, (column,), str(own[k]))
+            Fault(
+                row,
+                (column,),
+                str(own[k]),
+                ("decimal", ".") if "--decimal" in str(own[k]) else None,
+            )
             for row, k in zip(cells.index[wrong], codes[wrong], strict=True)
         ]
     return pd.DataFrame(numbers, cells.index, columns), faults

@@ -1,10 +1,12 @@
 """A set in random order, with its sides counterbalanced."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from choicepower.arrays import Indices
 from choicepower.data.problems import resolve_problems
 from choicepower.data.tables import MAX_ROWS, normal_name
 from choicepower.designing import ShuffleSettings
@@ -40,13 +42,22 @@ def shuffle(settings: ShuffleSettings) -> pd.DataFrame:
         (x for name, x in whole.extras.items() if normal_name(name) == BLOCK), np.zeros(size)
     )
     rows = np.argsort(pd.factorize(block)[0] + rng.random((count, size)), axis=1).ravel()
-    turns = rng.permuted(np.arange(size) + rng.integers(options, size=(count, 1)), axis=1).ravel()
-    order = (turns[:, None] + np.arange(options)) % options
+    order = balanced_sides(size, options, count, rng)
     shown = whole.take(rows)
     table = replace(shown, arrays=whole.kind.with_options_in(shown.arrays, order)).to_frame()
-    table["sides"] = (order + ord("A")).astype(np.uint8).view(f"S{options}").ravel().astype(str)
+    table["sides"] = written_sides(order)
     if people is not None:
         table.insert(0, "participant", np.arange(count).repeat(size) + 1)
         table.insert(1, "trial", np.tile(np.arange(size), count) + 1)
     table.attrs["reading"] = whole.reading
     return table
+
+
+def balanced_sides(size: int, options: int, people: int, rng: np.random.Generator) -> Indices:
+    """The option in each place, for each person's trials in turn."""
+    turns = rng.permuted(np.arange(size) + rng.integers(options, size=(people, 1)), axis=1).ravel()
+    return np.asarray((turns[:, None] + np.arange(options)) % options)
+
+
+def written_sides(order: Indices) -> Any:
+    return (order + ord("A")).astype(np.uint8).view(f"S{order.shape[1]}").ravel().astype(str)

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from choicepower.data.choices import Choices
-from choicepower.data.roles import codes_flag
 from choicepower.fitting.job import FitJob, GoodnessOfFit
 from choicepower.interfaces.model import Model
 from choicepower.modelling.setup import Setup, make_setup
 from choicepower.parallel.workers import Workers
 from choicepower.settings import Priors, Seed
+from choicepower.shell import flag
 
 BEYOND_DOUBT = 0.8
 """No swapped data are predicted this well, so the second fit is spared."""
@@ -52,7 +52,7 @@ def _remedy(data: Choices) -> str:
         return "Check which option each of the file's codes and columns stands for."
     codes, swap = data.table.codes or {"A": "A", "B": "B"}, str.maketrans("AB", "BA")
     swapped = ",".join(f"{code}={letter.translate(swap)}" for code, letter in codes.items())
-    return f"If the file's codes mean the other way round, use {codes_flag(swapped)}."
+    return f"If the file's codes mean the other way round, use {flag('codes', swapped)}."
 
 
 def setup_for(model: Model, like: Setup, per_stake: bool) -> Setup:

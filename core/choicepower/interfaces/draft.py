@@ -92,9 +92,10 @@ class Draft(Protocol):
     def note(self, sentence: str) -> None:
         """Add a `sentence` to what the user is told of how the file was read."""
 
-    def ask(self, question: str) -> None:
-        """Put a `question` to the user, ending with the flag that answers it. The reading stops
-        with an error once all questions are known."""
+    def ask(self, question: str, **answer: str) -> None:
+        """Put a `question` to the user, ending with the flags that answer it. The reading stops
+        with an error once all questions are known. The first `answer`, as a keyword of `Data` such
+        as `losses="magnitudes"`, goes into the command that the error proposes."""
 
 
 def in_order(labels: Collection[str]) -> list[str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from string import ascii_lowercase
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from immutabledict import immutabledict
 
 from choicepower.arrays import Arrays, Flags, Floats, Indices, distinct_rows, read_only
 from choicepower.errors import InputError
+from choicepower.interfaces.display import Display, DisplayRow
 from choicepower.interfaces.draft import Draft
 from choicepower.interfaces.samples import Samples
 from choicepower.interfaces.space import ProblemSpace
@@ -31,6 +33,7 @@ class ProblemKind(ABC):
     Attributes:
         name: What a model or a decision set gives as its `kind`.
         example_header: The first line of a typical file, with commas, beginning with `problem`.
+        instructions: What an exported experiment tells participants about such problems.
 
     Examples:
         >>> import pandas as pd
@@ -56,6 +59,7 @@ class ProblemKind(ABC):
 
     name: ClassVar[str]
     example_header: ClassVar[str]
+    instructions: ClassVar[str] = ""
 
     @abstractmethod
     def owns_column(self, column: str) -> bool:
@@ -104,6 +108,29 @@ class ProblemKind(ABC):
         """Optional: each option of each problem in these `arrays`, in the words that a participant
         might read. `units` names the unit of some arrays."""
         raise InputError(f"Problems of the kind {self.name} have no wording.")
+
+    def display(self, arrays: Arrays, units: Mapping[str, str]) -> list[Display]:
+        """Each problem in these `arrays` as an exported experiment draws it. `units` names the unit
+        of some arrays. By default it is a plain table of the columns."""
+        table = self.to_table(arrays).groupby(level=0).first()
+        letters = ascii_lowercase[: self.option_count(arrays)]
+        paired = {x[2:] for x in map(str, table) if all(f"{k}_{x[2:]}" in table for k in letters)}
+
+        def rows(problem: Mapping[Any, Any], start: str) -> list[DisplayRow]:
+            names = [x for x in problem if x.startswith(start) and (x[2:] in paired) == bool(start)]
+            return [
+                self._table_row(x.removeprefix(start), problem[x])
+                for x in names
+                if pd.notna(problem[x])
+            ]
+
+        return [
+            Display([rows(each, f"{k}_") for k in letters], rows(each, ""), "table")
+            for each in table.to_dict("records")
+        ]
+
+    def _table_row(self, name: str, value: float) -> DisplayRow:
+        return DisplayRow(f"{value:z,.10g}", name.replace("_", " "))
 
     def dominant_option(self, arrays: Arrays) -> Indices:
         """Optional, for catch trials: the option of each problem in these `arrays` that is better

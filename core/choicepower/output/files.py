@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,6 +34,15 @@ def require_writable(path: Path) -> None:
         trial = _unfinished(path)
         trial.touch()
         trial.unlink()
+
+
+def make_folder(path: Path, files: Iterable[Path] = ()) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None
+    for file in (path / "any-file", *files):
+        require_writable(file)
 
 
 @contextmanager

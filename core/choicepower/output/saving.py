@@ -52,9 +52,7 @@ def save_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         if file.suffix.lower() == ".tex":
             unfinished.write_text(to_latex(table), encoding="utf-8")
         else:
-            columns = {k: _for_csv(column) for k, (_, column) in enumerate(table.items())}
-            header = [TO_GUARD.sub("'", str(name)) for name in table.columns]
-            pd.DataFrame(columns).to_csv(unfinished, header=header, index=False, compression=None)
+            csv_cells(table).to_csv(unfinished, index=False, compression=None)
 
 
 def save_plot(figure: Figure, path: str | os.PathLike[str]) -> None:
@@ -85,6 +83,12 @@ def to_latex(table: pd.DataFrame) -> str:
     )
     lines = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
     return "\n".join([rf"\begin{{tabular}}{{{sides}}}", *lines, r"\end{tabular}", ""])
+
+
+def csv_cells(table: pd.DataFrame) -> pd.DataFrame:
+    columns = {k: _for_csv(column) for k, (_, column) in enumerate(table.items())}
+    header = [TO_GUARD.sub("'", str(name)) for name in table.columns]
+    return pd.DataFrame(columns).set_axis(header, axis=1)
 
 
 def _for_csv(column: pd.Series[Any]) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -16,6 +17,7 @@ import pandera.pandas as pa
 from choicepower.arrays import Arrays, Flags, Floats, Indices
 from choicepower.data.validation import faults_under
 from choicepower.errors import InputError
+from choicepower.interfaces.display import DisplayRow
 from choicepower.interfaces.draft import OPTION_LABEL, OPTION_WORD, Draft, in_order
 from choicepower.interfaces.problems import ProblemKind
 from choicepower.own_models.column_space import ColumnSpace, Span, space_class
@@ -205,6 +207,10 @@ class ColumnKind(ProblemKind):
 
         found = st.integers(1, 4).flatmap(of_size).map(valid_part)
         return found.filter(lambda arrays: len(next(iter(arrays.values()))) > 0)
+
+    def _table_row(self, name: str, value: float) -> DisplayRow:
+        row = super()._table_row(name, value)
+        return replace(row, amount=value) if name in self.amounts else row
 
     def _parts(self, column: str) -> tuple[str, str] | None:
         """The option's label and the array, in either order."""

@@ -1,13 +1,13 @@
 """The `fit` command whose power was found."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 
 from choicepower.fitting.analysis import Analysis
 from choicepower.modelling.population import marginal_prior
 from choicepower.planning import PowerSettings
 from choicepower.registry.options import written_name
+from choicepower.shell import flag
 
 
 def fit_command(settings: PowerSettings, analysis: Analysis, column: str | None) -> str:
@@ -22,16 +22,16 @@ def fit_command(settings: PowerSettings, analysis: Analysis, column: str | None)
         flags.append(("estimator", written_name(analysis.estimator)))
     flags += [*_pairs("fix", settings.fix), *_pairs("hyperprior", settings.hyperprior)]
     flags += [*_pairs("bounds", analysis.bounds), *_priors(settings.fit_prior)]
-    written = (f"--{name} {_quoted(value)}" for name, value in flags)
+    written = (flag(name, value) for name, value in flags)
     return " ".join(
         ["choicepower fit answers.csv", *written, *["--out estimates.csv"] * (not column)]
     )
 
 
-def _pairs(flag: str, given: Mapping[str, object] | None) -> Iterator[tuple[str, str]]:
+def _pairs(setting: str, given: Mapping[str, object] | None) -> Iterator[tuple[str, str]]:
     for name, value in (given or {}).items():
         ends = value if isinstance(value, tuple | list) else [value]
-        yield flag, f"{name}={':'.join(map(str, ends))}"
+        yield setting, f"{name}={':'.join(map(str, ends))}"
 
 
 def _priors(given: object) -> Iterator[tuple[str, str]]:
@@ -47,8 +47,3 @@ def _priors(given: object) -> Iterator[tuple[str, str]]:
         yield from _pairs("prior", specs)
     elif given is not None:
         yield "prior", str(given) if isinstance(given, str | os.PathLike) else "your-prior.csv"
-
-
-def _quoted(value: str) -> str:
-    """Double quotes work on Windows too."""
-    return value if re.fullmatch(r"[\w.:=/+-]+", value) else f'"{value}"'

@@ -16,9 +16,15 @@ from choicepower_schemas.problems import DELAYS
 A_YEAR_IN_DAYS = cp.Span(0, 365, 1)
 ROUND_DELAYS = np.array([*range(13), 14, 21, 30, 45, 60, 90, 120, 150, 180, 270, 365])
 """Of days, weeks or months. Longer delays are rounded to two digits."""
-AMOUNT = "amount|amt|value|val|reward|money"
+AMOUNT = "amount|amt|amnt|value|val|reward|rew|money"
 DELAY = re.compile(r"(\w+_)?delay(_\w+)?|days|weeks|months")
-NOW_AND_LATER = (("now", "later"), ("immediate", "delayed"), ("sir", "ldr"), ("today", "later"))
+NOW_AND_LATER = (
+    ("now", "later"),
+    ("immediate", "delayed"),
+    ("sir", "ldr"),
+    ("today", "later"),
+    ("imm", "del"),
+)
 OF_THE_SCREEN = re.compile(r"feedback|stim|onset|fixation|resp|(^|_)(iti|isi|ms)(_|$)")
 
 
@@ -78,10 +84,11 @@ class Delays(cp.ColumnKind):
     """Arrays of shape (problems, options): `amount` and `delay`."""
 
     name = "delays"
+    instructions = "Each option shows an amount, and when it would be paid."
     columns = DELAYS
     amounts = ("amount",)
     fewest_options = 1
-    other_names: ClassVar = {"amount": f"{AMOUNT}|x|v|", "delay": "d|t|time|days|wait"}
+    other_names: ClassVar = {"amount": f"{AMOUNT}|x|v|", "delay": "d|t|del|dly|time|days|wait"}
 
     def is_typical_column(self, column: str) -> bool:
         return bool(DELAY.fullmatch(column)) and not OF_THE_SCREEN.search(column)
@@ -109,6 +116,14 @@ class Delays(cp.ColumnKind):
 
         each = zip(arrays["amount"].tolist(), arrays["delay"].tolist(), strict=True)
         return [list(map(worded, amounts, delays, strict=True)) for amounts, delays in each]
+
+    def display(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[cp.Display]:
+        def rows(paid: float, delay: float) -> list[cp.DisplayRow]:
+            unit = units.get("delay", "days").removesuffix("s" * (delay == 1))
+            return [cp.DisplayRow(paid, f"in {{}} {unit}" if delay else "now", amount(delay))]
+
+        each = zip(arrays["amount"].tolist(), arrays["delay"].tolist(), strict=True)
+        return [cp.Display(list(map(rows, x, t, strict=True))) for x, t in each]
 
     def dominant_option(self, arrays: cp.Arrays) -> cp.Indices:
         # A gain is better sooner, and a loss later.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,10 @@ class Histories(cp.ProblemKind):
 
     name = "histories"
     example_header = "problem,trial,option,outcome"
+    instructions = (
+        "Each option is a lottery whose chances you are not told. You will first watch some draws "
+        "from the options, one at a time, and then choose one."
+    )
 
     def owns_column(self, column: str) -> bool:
         return column in SAMPLE_COLUMNS
@@ -50,6 +54,16 @@ class Histories(cp.ProblemKind):
 
     def rescale(self, arrays: cp.Arrays, factor: float) -> cp.Arrays:
         return {**arrays, **{name: arrays[name] * factor for name in ("outcomes", "unsampled")}}
+
+    def display(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[cp.Display]:
+        def rows(seen: list[tuple[int, float]], option: int) -> list[cp.DisplayRow]:
+            own = [(k, x) for k, (sampled, x) in enumerate(seen, 1) if sampled == option]
+            return [cp.DisplayRow(x, "on draw {}", str(k)) for k, x in own]
+
+        each = zip(arrays["options"].tolist(), arrays["outcomes"].tolist(), strict=True)
+        sequences = [list(zip(options, outcomes, strict=True)) for options, outcomes in each]
+        count = self.option_count(arrays)
+        return [cp.Display([rows(x, k) for k in range(count)], style="sequence") for x in sequences]
 
     def option_count(self, arrays: cp.Arrays) -> int:
         return int(arrays["unsampled"].shape[1])

@@ -34,10 +34,12 @@ def ask_about_sure_losses(draft: cp.Draft) -> None:
     name = draft.mapped["b_x1"]
     if name and (sure >= 0).all() and ((gain <= 0) & (loss < 0) & (sure > 0)).any():
         signs = (x for x in draft.free if set(np.unique(draft.peek(x)).tolist()) == {-1, 1})
+        sign = next(signs, None)
         draft.ask(
             f"Beside a gamble that can only lose, is {name} a loss too? Add --map "
-            f"'b_x1={name}*{next(signs, 'COLUMN')}' to give it the sign in that column, or "
-            f"--map b_x1={name} if it is always a gain."
+            f'"b_x1={name}*{sign or "COLUMN"}" to give it the sign in that column, or '
+            f"--map b_x1={name} if it is always a gain.",
+            **{"map": f"b_x1={name}*{sign}"} if sign else {},
         )
 
 
@@ -69,7 +71,8 @@ def _sign_losses(draft: cp.Draft, outcomes: list[str]) -> None:
         elif draft.losses is None:
             draft.ask(
                 f"The column {theirs} has positive numbers. Add --losses magnitudes if they are "
-                "amounts lost, or --losses signed if they are gains."
+                "amounts lost, or --losses signed if they are gains.",
+                losses="magnitudes",
             )
 
 
@@ -80,7 +83,8 @@ def _add_implied(draft: cp.Draft, option: str, outcomes: list[str], chances: lis
         if other := next(filter(CHANCE_IN_A_NAME.search, draft.free), None):
             draft.ask(
                 f"Is {other} the chance of the gain? "
-                f"Add --map {chances[0]}={other} or {chances[0]}=0.5."
+                f"Add --map {chances[0]}={other} or {chances[0]}=0.5.",
+                map=f"{chances[0]}={other}",
             )
         for name in chances:
             draft.derive(name, 0.5, "0.5")

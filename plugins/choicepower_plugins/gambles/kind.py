@@ -15,7 +15,7 @@ import choicepower as cp
 from choicepower_plugins.gambles import naming
 from choicepower_plugins.gambles.implied import ask_about_sure_losses, complete
 from choicepower_plugins.gambles.space import GambleSpace, dominant_option
-from choicepower_plugins.wording import amount
+from choicepower_plugins.wording import amount, percent
 from choicepower_schemas.problems import gamble_schema
 
 if TYPE_CHECKING:
@@ -31,6 +31,10 @@ class Gambles(cp.ProblemKind):
 
     name = "gambles"
     example_header = "problem,a_x1,a_p1,a_x2,a_p2,b_x1,b_p1,b_x2,b_p2"
+    instructions = (
+        "Each option shows the amounts that it can bring, and the chance of each. A longer bar "
+        "means a higher chance. An amount with a minus sign is a loss."
+    )
 
     def owns_column(self, column: str) -> bool:
         return COLUMN.fullmatch(column) is not None
@@ -93,6 +97,10 @@ class Gambles(cp.ProblemKind):
         each = zip(arrays["outcomes"].tolist(), arrays["probabilities"].tolist(), strict=True)
         return [list(map(_worded, outcomes, chances, strict=True)) for outcomes, chances in each]
 
+    def display(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[cp.Display]:
+        each = zip(arrays["outcomes"].tolist(), arrays["probabilities"].tolist(), strict=True)
+        return [cp.Display(list(map(_rows, x, p, strict=True)), style="lottery") for x, p in each]
+
     def dominant_option(self, arrays: cp.Arrays) -> cp.Indices:
         return dominant_option(arrays["outcomes"], arrays["probabilities"])
 
@@ -144,6 +152,13 @@ def _worded(outcomes: list[float], chances: list[float]) -> str:
     if not first:
         return f"{last} for sure"
     return ", ".join([*(f"{x} at {100 * p:.4g}%" for x, p in first), f"else {last}"])
+
+
+def _rows(outcomes: list[float], chances: list[float]) -> list[cp.DisplayRow]:
+    branches = [(x, p) for x, p in zip(outcomes, chances, strict=True) if p > 0]
+    if len(branches) == 1:
+        return [cp.DisplayRow(branches[0][0], "for sure", chance=1)]
+    return [cp.DisplayRow(x, "with {} chance", percent(p), p) for x, p in branches]
 
 
 def of_counts(outcomes: cp.Floats, counts: cp.Indices) -> cp.Arrays:

@@ -13,9 +13,9 @@ import choicepower as cp
 
 OUTCOME = (
     "outcomes?|payoffs?|payouts?|amounts?|values?|rewards?|magnitude|prize|money|"
-    "out|pay|amt|val|mag|[xov]"
+    "out|pay|amt|amnt|val|mag|rew|[xov]"
 )
-CHANCE = "probability|probabilities|probs?|chances?|pr|p"
+CHANCE = "probability|probabilities|probs?|chances?|prb|pr|p"
 BRANCH_WORDS = {"high": 1, "hi": 1, "gain": 1, "win": 1, "low": 2, "lo": 2, "loss": 2, "lose": 2}
 LOSSES = ("loss", "lose")
 MOST_ROWS = 0.7
@@ -71,7 +71,10 @@ def recognise(draft: cp.Draft) -> None:
         draft.name_options(labels if len(labels) > 1 else ())
         options = [[(slot, name) for slot, name in named if slot.option == x] for x in labels]
     else:
-        options = _unnamed_options(draft, unnamed or [*_bare(draft)] * against_sure, against_sure)
+        bare = [*_bare(draft)] * against_sure
+        if [slot for slot, _ in unnamed] == [Slot(None, 1, "x")]:
+            unnamed += [(slot, name) for slot, name in bare if slot.field == "p"]
+        options = _unnamed_options(draft, unnamed or bare, against_sure)
     for letter, columns in zip(ascii_lowercase, options, strict=False):
         branches = sorted({slot.branch for slot, _ in columns})
         for slot, name in sorted(columns, key=lambda each: (each[0].branch, each[0].field != "x")):
@@ -90,6 +93,7 @@ def recognise(draft: cp.Draft) -> None:
         draft.name_options(["risky", "safe"])
     elif len(options) == 1 and is_a_loss(draft.mapped.get("a_x2")):
         draft.derive("b_x1", 0, "0")
+        draft.name_options(["risky", "safe"])
 
 
 def is_a_loss(name: str | None) -> bool:

@@ -15,6 +15,7 @@ from choicepower_plugins.wording import amount
 from choicepower_schemas.problems import SOCIAL_PAYOFFS
 
 ACTS = (", who was kind", ", who was unkind")
+SHOWN_ACTS = ("The other person was kind to you.", "The other person was unkind to you.")
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,13 @@ class SocialPayoffs(cp.ColumnKind):
     1 for each problem."""
 
     name = "social-payoffs"
+    instructions = "Each option shows an amount for you, and an amount for another person."
     columns = SOCIAL_PAYOFFS
     amounts = ("self", "other")
-    other_names: ClassVar = {"self": "own|me|you|dictator", "other": "partner|recipient|receiver"}
+    other_names: ClassVar = {
+        "self": "own|me|you|dictator",
+        "other": "partner|recipient|receiver|oth",
+    }
 
     def describe(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[list[str]]:
         acts = np.select([arrays["after_kind"] > 0, arrays["after_unkind"] > 0], ACTS, "")
@@ -68,6 +73,19 @@ class SocialPayoffs(cp.ColumnKind):
                 for x, y in zip(own, other, strict=True)
             ]
             for own, other, act in zip(arrays["self"], arrays["other"], acts, strict=True)
+        ]
+
+    def display(self, arrays: cp.Arrays, units: Mapping[str, str]) -> list[cp.Display]:
+        def rows(own: float, other: float) -> list[cp.DisplayRow]:
+            return [cp.DisplayRow(own, "for you"), cp.DisplayRow(other, "for the other person")]
+
+        acts = np.select([arrays["after_kind"] > 0, arrays["after_unkind"] > 0], SHOWN_ACTS, "")
+        each = zip(arrays["self"].tolist(), arrays["other"].tolist(), acts.tolist(), strict=True)
+        return [
+            cp.Display(
+                list(map(rows, own, other, strict=True)), [cp.DisplayRow("", act)] * bool(act)
+            )
+            for own, other, act in each
         ]
 
     def dominant_option(self, arrays: cp.Arrays) -> cp.Indices:

@@ -118,7 +118,7 @@ def test_a_delay_or_a_probability_is_never_dropped_in_silence(saved):
 
 def test_a_sure_loss_without_its_sign():
     how = {"losses": "magnitudes", "codes": "1=A,0=B"}
-    assert "--map 'b_x1=cert*type'" in refusal("sure_loss.csv", **how)
+    assert '--map "b_x1=cert*type"' in refusal("sure_loss.csv", **how)
     assert table("sure_loss.csv", map="b_x1=cert*type", **how)["b_x1"].tolist() == [30, -30, -20]
     assert table("sure_loss.csv", map="b_x1=cert", **how)["b_x1"].tolist() == [30, 30, 20]
     scaled = table("sure_loss.csv", map="b_x1=-type * cert/100 * 2", **how)
@@ -148,7 +148,7 @@ def test_a_row_that_is_there_twice():
 
 
 def test_rows_that_are_no_trials():
-    assert refusal("nested_rows.csv").endswith("--where trial_type=choice.")
+    assert "--where trial_type=choice." in refusal("nested_rows.csv")
     assert len(table("nested_rows.csv", where="trial_type=choice")) == 4
 
 

@@ -1,5 +1,6 @@
-"""Ten studies' files, as their authors saved them, each with at most one line of mapping."""
+"""The studies' files, as their authors saved them, each with at most one line of mapping."""
 
+import pandas as pd
 import pytest
 
 import choicepower as cp
@@ -22,6 +23,9 @@ TOURNAMENT = {"map": "problem=CorrProb,option=RiskySampleChoice", **ONE_IS_A}
         ("bruhin2019", "choices*", {}, ("choices", 20_358, 174)),
         ("sokol_hessner2009", "*", ONE_IS_A, ("choices", 4191, 30)),
         ("kirby1999", "*", ZERO_IS_A, ("choices", 405, 15)),
+        ("narps2019", "", {"losses": "magnitudes"}, ("choices", 27_648, 108)),
+        ("ericson2015", "*", ZERO_IS_A, ("choices", 23_500, 940)),
+        ("glockner2016", "*", {}, ("choices", 21_522, 391)),
     ],
 )
 def test_each_loads(shared, folder, pattern, how, expected):
@@ -53,3 +57,23 @@ def test_the_two_copies_of_rieskamps_data_give_identical_fits(shared):
     copies = cp.Data(folder / "*.csv", **ZERO_IS_A), cp.Data(folder / "*.txt", **HEADERLESS)
     first, second = (cp.fit(copy, folds=0).to_frame() for copy in copies)
     assert len(first) == 30 and first.equals(second)
+
+
+def test_a_questionnaire_is_joined_to_a_named_set(shared):
+    file = shared("chavez2017/chavez_data.csv")
+    found = cp.convert(cp.Data([file, "kirby-1999"], **ZERO_IS_A)).to_frame()
+    expected = pd.read_csv(file).filter(like="DT").stack().map({0: "A", 1: "B"}).fillna("")
+    assert found["choice"].tolist() == expected.tolist()
+    assert found["b_delay"].tolist()[:3] == [117, 61, 53] and found["participant"].nunique() == 1284
+
+
+def test_narps_equals_a_reading_by_pandas(shared):
+    folder = shared("narps2019")
+    found = cp.convert(cp.Data(folder, losses="magnitudes")).to_frame()
+    events = pd.concat(pd.read_csv(x, sep="\t") for x in sorted(folder.glob("events/*")))
+    letters = (
+        events["participant_response"].str[-6:].map({"accept": "A", "reject": "B", "NoResp": ""})
+    )
+    assert found["choice"].tolist() == letters.tolist()
+    assert found["a_x2"].tolist() == (-events["loss"]).tolist()
+    assert found.groupby("group")["participant"].nunique().tolist() == [54, 54]
