@@ -43,6 +43,8 @@ def decode(
     codes = {as_code(cell_text(code)): str(letter).upper() for code, letter in stated.items()}
     if wrong := [x for x in codes.values() if not re.fullmatch("[A-Z]?", x)]:
         raise InputError(f"--codes gives each code an option's letter, as 1=A,0=B, not {wrong[0]}.")
+    if not codes and set(seen) <= set(ascii_lowercase[: options or 0]):
+        return
     if not codes and (evident := _evident(draft, roles, seen)) is not None:
         codes = evident
     elif not codes:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from choicepower.data.filters import as_code
 from choicepower.data.tables import Table, texts
 from choicepower.errors import InputError
 
@@ -19,10 +20,10 @@ def is_collected(table: Table) -> bool:
 def without_copies(table: Table) -> Table:
     """A file may have been downloaded twice, or uploaded again, or first saved unfinished."""
     cells = table.cells
-    if unknown := set(texts(cells[VERSION_COLUMN])) - {str(VERSION), ""}:
+    versions = [int(x) for x in texts(cells[VERSION_COLUMN], as_code).unique() if x.isdecimal()]
+    if max(versions, default=VERSION) > VERSION:
         raise InputError(
-            f"{table.source} has the format {min(unknown)[:20]!r}, which a later choicepower "
-            "wrote. Upgrade to read it."
+            f"A later choicepower exported the experiment behind {table.source}. Upgrade to read it."
         )
     table = replace(table, ids_hold_across_files=True)
     if not {"participant", "session", "trial_order"} <= set(cells):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -89,14 +90,13 @@ def _names(rows: pd.DataFrame, start: int, recognises: Recogniser) -> tuple[list
     top = rows[: HEADER_WITHIN + 3]
     cells = [[GUARDED.sub("", str(x).strip()) for x in row] for row in top.to_numpy().tolist()]
     place = top.index.tolist().index(start)
-    for k, row in enumerate(cells[1:], 1):
-        # Qualtrics puts each question's text below its name, and in text files its import id too.
-        if (
-            "Response ID" in row
-            and bare_name(cells[k - 1][row.index("Response ID")]) == "responseid"
-        ):
-            more = k + 1 < len(cells) and any("ImportId" in x for x in cells[k + 1])
-            return cells[k - 1], top.index[k + more]
+    # Qualtrics puts each question's text below its name, and in text files its import id too.
+    for k, row in enumerate(cells[2:], 2):
+        if any(x.startswith('{"ImportId"') for x in row):
+            return cells[k - 2], top.index[k]
+    for k, (names, texts) in enumerate(pairwise(cells), 1):
+        if ("ResponseId", "Response ID") in zip(names, texts, strict=True):
+            return names, top.index[k]
     for k in range(max(place, 1), min(place + 2, len(cells))):
         both = _of_two_rows(cells[k - 1], cells[k], recognises)
         if known_names(both, recognises) > known_names(cells[place], recognises):

@@ -25,7 +25,7 @@ def take_role(draft: TableDraft, role: str, *less_sure: str) -> None:
     if not found and role in LESS_SURE:
         found = list(filter(LESS_SURE[role].fullmatch, draft.free))
     found = found or [name for name in less_sure if name in draft.free]
-    found = [*found[:1], *(x for x in found[1:9] if not _repeats(draft, x, found[0]))]
+    found = [x for x in found[:9] if not any(_repeats(draft, x, other) for other in found[:9])]
     # Two names for the same people, or problems, leave nothing to decide.
     compared = found if len(found) > 1 else []
     groupings = {pd.factorize(texts(draft.theirs(name)))[0].tobytes() for name in compared}
@@ -36,12 +36,12 @@ def take_role(draft: TableDraft, role: str, *less_sure: str) -> None:
         draft.take(role, found[0])
 
 
-def _repeats(draft: TableDraft, name: str, first: str) -> bool:
+def _repeats(draft: TableDraft, name: str, other: str) -> bool:
     """PsychoPy writes each answer again under the name of its loop."""
+    if not name.endswith(f"_{other}"):
+        return False
     cells = texts(draft.theirs(name))
-    return name.endswith(first) and bool(
-        ((cells == "") | (cells == texts(draft.theirs(first)))).all()
-    )
+    return bool(((cells == "") | (cells == texts(draft.theirs(other)))).all())
 
 
 def take_person_from_file_name(draft: TableDraft) -> None:

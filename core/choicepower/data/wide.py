@@ -114,11 +114,16 @@ def _one_row_per_item(
         rest = rest.rename(columns=lambda x: "participant" if bare_name(x) == "id" else x)
     elif not people:
         rest = rest.assign(participant=np.arange(len(rest)) + 1)
-    rows = np.arange(len(rest)).repeat(len(places))
+    answered = np.flatnonzero(np.any([texts(table.cells.iloc[:, k]) != "" for k in places], axis=0))
+    if len(answered) < len(rest):
+        table = table.noting(
+            f"{len(rest) - len(answered):,} rows have no answer, and are left out."
+        )
+    rows = answered.repeat(len(places))
     refuse_if_large(table.source, len(rows), rest.shape[1] + 2)
     added = {
-        key: np.tile(np.array(list(columns.values()), object), len(rest)),
-        ANSWERS: table.cells.iloc[:, places].to_numpy(object).ravel(),
+        key: np.tile(np.array(list(columns.values()), object), len(answered)),
+        ANSWERS: table.cells.iloc[answered, places].to_numpy(object).ravel(),
     }
     first, last = table.cells.columns[[places[0], places[-1]]]
     long = table.taken(rows, rest)

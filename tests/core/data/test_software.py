@@ -196,3 +196,7 @@ def test_collected_files_of_version_1_open(saved):
     assert "later choicepower" in refusal(later)
     again = saved(pd.read_csv(file).assign(session="other").to_csv(index=False))
     assert "more than once" in " ".join(cp.convert([file, again]).reading)
+
+
+def test_a_file_in_which_only_the_third_option_was_chosen(saved):
+    assert table(saved("a_x1,a_p1,b_x1,b_p1,c_x1,c_p1,choice\n1,1,2,1,3,1,C\n"))["choice"][0] == "C"

@@ -16,7 +16,7 @@ class AdaptiveChooser {
       cuts,
     });
     this.codes = Uint8Array.fromBase64?.(codes) ?? decoded(codes);
-    this.values = values.map((text) => new Float32Array(decoded(text).buffer));
+    this.values = values.map((text) => new Float64Array(new Float32Array(decoded(text).buffer)));
     this.points = this.values[0].length;
     this.posterior = new Float64Array(this.points).fill(1 / this.points);
     this.open = new Set(Array(this.codes.length / this.points / this.layers).keys());
@@ -47,8 +47,8 @@ class AdaptiveChooser {
   next() {
     const { posterior, points, levels } = this;
     const centred = this.values.map((own) => {
-      const mean = dot(posterior, Float64Array.from(own));
-      return Float64Array.from(own, (x) => x - mean);
+      const mean = dot(posterior, own);
+      return own.map((x) => x - mean);
     });
     const weighted = centred.map((own) => own.map((x, point) => x * posterior[point]));
     const variances = weighted.map((own, j) => dot(own, centred[j]));
@@ -58,8 +58,7 @@ class AdaptiveChooser {
       // For each answer: its probability, then its covariance with each parameter.
       const sums = [];
       for (let answer = 0; answer < this.layers; answer++) {
-        const codes = this.layer(problem, answer);
-        for (let point = 0; point < points; point++) chances[point] = levels[codes[point]];
+        lookUp(levels, this.layer(problem, answer), chances);
         sums.push([posterior, ...weighted].map((own) => dot(own, chances)));
       }
       sums.push(sums[0].map((_, j) => sums.reduce((rest, own) => rest - own[j], j ? 0 : 1)));
@@ -79,8 +78,23 @@ class AdaptiveChooser {
   }
 }
 
+// Four sums side by side take half the time of one.
 function dot(x, y) {
-  let sum = 0;
-  for (let k = 0; k < x.length; k++) sum += x[k] * y[k];
-  return sum;
+  let a = 0,
+    b = 0,
+    c = 0,
+    d = 0,
+    k = 0;
+  for (; k + 3 < x.length; k += 4) {
+    a += x[k] * y[k];
+    b += x[k + 1] * y[k + 1];
+    c += x[k + 2] * y[k + 2];
+    d += x[k + 3] * y[k + 3];
+  }
+  for (; k < x.length; k++) a += x[k] * y[k];
+  return a + b + c + d;
+}
+
+function lookUp(levels, codes, chances) {
+  for (let k = 0; k < codes.length; k++) chances[k] = levels[codes[k]];
 }
