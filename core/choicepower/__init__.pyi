@@ -33,6 +33,7 @@ from .designing.prune import prune as prune
 from .designing.result import Design as Design
 from .designing.result import Pruning as Pruning
 from .designing.shuffle import shuffle as shuffle
+from .designing.task import TaskDesign as TaskDesign
 from .errors import ChoicePowerError as ChoicePowerError
 from .errors import DataUnavailableError as DataUnavailableError
 from .errors import InputError as InputError
@@ -58,6 +59,10 @@ from .interfaces.estimator import Likelihood as Likelihood
 from .interfaces.estimator import Local as Local
 from .interfaces.estimator import inverse_information as inverse_information
 from .interfaces.hierarchy import HierarchicalDraws as HierarchicalDraws
+from .interfaces.learning import Schedule as Schedule
+from .interfaces.learning import TaskKind as TaskKind
+from .interfaces.learning import TaskSpace as TaskSpace
+from .interfaces.learning import Trial as Trial
 from .interfaces.model import Comparisons as Comparisons
 from .interfaces.model import Curve as Curve
 from .interfaces.model import Model as Model
@@ -100,6 +105,7 @@ from .own_models.formula import AnyOptions as AnyOptions
 from .own_models.formula import Formula as Formula
 from .own_models.formula import Returns as Returns
 from .own_models.functions import model as model
+from .own_models.learning import LearningModel as LearningModel
 from .planning.power import power as power
 from .planning.result import Power as Power
 from .randomness import spread_points as spread_points

@@ -5,7 +5,7 @@ Delayed amounts: `a_amount, a_delay, b_amount, b_delay, ...`.
 Payoffs to oneself and another: `a_self, a_other, b_self, b_other, ...`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -57,6 +57,19 @@ def gamble_schema(branches: Mapping[str, int]) -> pa.DataFrameSchema:
         )
         checks.append(row_check([chance for _, chance in pairs], _sum_to_one, not_one))
     return pa.DataFrameSchema(columns, checks=checks)
+
+
+def task_columns(columns: Iterable[str]) -> dict[str, pa.Column]:
+    """What a learning task has beside the columns of its gambles. Only `trials` is required."""
+    count = pa.Check(
+        lambda x: x.between(1, 1e9) & (x % 1 == 0), error="must be a whole number of trials, from 1"
+    )
+    label = pa.Check(lambda x: x.between(0, 1e9) & (x % 1 == 0), error="must be a whole number")
+    deviation = pa.Check.in_range(0, 1e15, error="must be 0 or a positive standard deviation")
+    checks = {"block": label, "stimulus": label, "forgone": ZERO_OR_ONE, "decks": ZERO_OR_ONE}
+    paired = {"sd": deviation, "available": ZERO_OR_ONE}
+    found = {x: checks.get(x) or paired.get(x[2:]) for x in columns}
+    return {"trials": finite_number(count)} | {k: finite_number(x) for k, x in found.items() if x}
 
 
 def _both_or_neither(pair: pd.DataFrame) -> pd.Series[bool]:

@@ -144,6 +144,7 @@ def adaptive_setup(setup: Setup, pool: Problems) -> Setup:
 
 
 def require_described(setup: Setup) -> None:
+    setup.require_separate_problems("An adaptive session")
     if setup.kind.keeps_samples:
         raise InputError(
             f"A session shows described problems, but {setup.model.name} reads samples."

@@ -143,6 +143,11 @@ def calibrate(settings: CalibrateSettings) -> Calibration:
         (['all', 'LM', 'GM'], ['d', 'sigma', 'd/sigma'])
     """
     setup = make_setup(settings.model, settings, floor=0, freedom="none")
+    if setup.model.learns:
+        raise InputError(
+            "calibrate splits people's problems at random, which does not suit a learning task. "
+            "Use fit."
+        )
     level, bounds = checked_level(settings.level), resolved_bounds(settings.bounds, setup)
     estimator = _with_profiles(settings.estimator or FOR_SEVERAL)
     if (runs := optional_integer("runs", settings.runs, 1, MAX_RUNS)) and not setup.free:

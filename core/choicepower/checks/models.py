@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,15 @@ from choicepower import strategies
 from choicepower.arrays import Arrays, Floats
 from choicepower.checks import ModelCheckSettings
 from choicepower.checks.runner import Checked, Skip, copied, require, require_close, run_checks
+from choicepower.data.problems import resolve_problems
 from choicepower.errors import InputError
 from choicepower.fitting.space import parameter_space
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
 from choicepower.modelling.setup import Setup, make_setup
+from choicepower.modelling.trials import Trials
 from choicepower.numerics.integrals import shifted
+from choicepower.numerics.playing import play
 from choicepower.numerics.predictor import Predictor
 from choicepower.own_models.functions import FunctionModel
 from choicepower.registry.options import written_name
@@ -52,6 +55,8 @@ class Case:
     ) -> Floats:
         """On copies of everything, so that one fault does not cause others."""
         model, problems = model or self.setup.model, problems or self.problems
+        if model.learns:
+            return Predictor.of(model, problems, slice(None)).predict(people or self.people)
         columns = {name: x[:, None].copy() for name, x in (people or self.people).items()}
         arrays = {name: x.copy() for name, x in problems.arrays.items()}
         table = np.array(model.predict(model.prepare(arrays), columns), float)
@@ -149,6 +154,15 @@ def subset_invariance(case: Case) -> None:
         case.same(alone, case.table[:, [row]], f"Problem {row + 1} alone, against in the set")
 
 
+def separate_blocks(case: Case) -> None:
+    """What is learned in one block does not depend on the others, nor on later trials."""
+    for row in range(len(case.problems)):
+        alone = Predictor.of(case.setup.model, case.problems, np.array([row])).predict(case.people)
+        case.same(
+            alone, case.table[:, [row]], f"Trial {row + 1} in its block alone, against in all"
+        )
+
+
 def unit_invariance(case: Case) -> None:
     """With other units, the same unit-free counterparts give the same choices."""
     model = case.setup.model
@@ -244,6 +258,17 @@ OTHERS = (
 )
 
 
+OF_LEARNING = (
+    finite_within_bounds,
+    batch_equals_one_by_one,
+    broadcasting,
+    separate_blocks,
+    unit_invariance,
+    determinism,
+    pickling,
+)
+
+
 @takes(ModelCheckSettings)
 def check_model(settings: ModelCheckSettings) -> Checked:
     """Try to break a model's contract, on small sets and groups of people.
@@ -258,8 +283,20 @@ def check_model(settings: ModelCheckSettings) -> Checked:
     """
     setup, problems = make_setup(settings.model, settings, 0, freedom="none"), settings.problems
     setup.require_free(())
+    sets: Any
     if problems is None:
-        sets = st.one_of([strategies.problems(setup.kind, k) for k in _option_counts(setup.model)])
+        counts = _option_counts(setup.model)
+        sets = st.one_of(
+            [
+                strategies.problems(Trials(k) if setup.model.learns else setup.kind, k)
+                for k in counts
+            ]
+        )
+    elif setup.model.learns:
+        task = resolve_problems(problems, setup.kind)
+        sets = st.integers(0, 99).map(
+            partial(_played, setup.suited_to(task), task.take(np.arange(min(len(task), 30))))
+        )
     else:
         sets = strategies.subsets(problems, setup.kind)
 
@@ -270,7 +307,13 @@ def check_model(settings: ModelCheckSettings) -> Checked:
         return Case(suited, problems, unit)
 
     cases = st.builds(case, sets, strategies.uniform_numbers(setup.true.dimensions))
-    return run_checks(f"the model {written_name(setup.model)}", BASICS, OTHERS, cases, settings, 60)
+    others = OF_LEARNING if setup.model.learns else OTHERS
+    return run_checks(f"the model {written_name(setup.model)}", BASICS, others, cases, settings, 60)
+
+
+def _played(setup: Setup, task: Problems, seed: int) -> Problems:
+    rng = np.random.default_rng(seed)
+    return play(setup.model, task, setup.true.sample(1, rng), rng).trials
 
 
 def _option_counts(model: Model) -> list[int]:

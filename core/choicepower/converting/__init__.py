@@ -24,5 +24,5 @@ class ConvertSettings(Settings, kw_only=False):
 
     source: DataSource
     _: KW_ONLY
-    to: Literal["problems", "choices", "samples"] | None = None
+    to: Literal["problems", "choices", "samples", "trials"] | None = None
     model: ModelSource | None = None

@@ -20,10 +20,12 @@ from choicepower.data.questions import asking_once
 from choicepower.data.source import Data
 from choicepower.data.tables import Table, texts
 from choicepower.data.translation import Translated, translate
+from choicepower.data.trial_logs import BREAKS
 from choicepower.data.validation import to_numbers
 from choicepower.errors import InputError, require_among
 from choicepower.interfaces.draft import bare_name
 from choicepower.interfaces.problems import KindSource
+from choicepower.modelling.trials import Trials
 from choicepower.output import text
 from choicepower.output.result import Printed
 from choicepower.registry.discovery import installed
@@ -40,7 +42,7 @@ class Conversion(Printed):
 
     Attributes:
         data: The name of the file that was read.
-        format: What it holds: "problems", "choices" or "samples".
+        format: What it holds: "problems", "choices", "samples" or "trials".
         rows: How many rows the table has.
         participants: How many people it holds, if it says who answered.
         missed: How many rows have no answer.
@@ -64,7 +66,9 @@ class Conversion(Printed):
     @classmethod
     def _of(cls, data: str, format: str, reading: tuple[str, ...], table: pd.DataFrame) -> Self:
         people = table["participant"].nunique() if "participant" in table else None
-        answers = table.filter(["choice", "answer"] if format == "choices" else []).iloc[:, :1]
+        answers = table.filter(
+            ["choice", "answer"] if format in ("choices", "trials") else []
+        ).iloc[:, :1]
         missed = int((answers.isna() | (answers == "")).sum().sum())
         return cls(data, format, len(table), people, missed, reading, table)
 
@@ -102,7 +106,9 @@ def convert(settings: ConvertSettings) -> Conversion:
         [[40.0, 0.0, 15.0]]
     """
     data, to = Data.of(settings.source), settings.to
-    require_among("format", "problems" if to is None else to, ("problems", "choices", "samples"))
+    require_among(
+        "format", "problems" if to is None else to, ("problems", "choices", "samples", "trials")
+    )
     kind = installed().models.create(settings.model).kind if settings.model else None
     return asking_once(partial(_converted, to), data, kind)
 
@@ -113,6 +119,9 @@ def _converted(to: str | None, data: Data, kind: KindSource | None) -> Conversio
         held = _format_of(found)
         if to not in (None, held):
             raise InputError(f"{data.name} holds {held}, not {to}. {' '.join(found.table.reading)}")
+        if held == "trials":
+            data_read = choices_of(found, data.name, numeric=False)
+            return Conversion._of(data.name, held, data_read.table.reading, _of_trials(data_read))
         if held == "samples":
             table = _of_log(read_log(found.table), found)
             return Conversion._of(data.name, held, found.table.reading, table)
@@ -127,6 +136,8 @@ def _converted(to: str | None, data: Data, kind: KindSource | None) -> Conversio
 
 
 def _format_of(found: Translated) -> str:
+    if isinstance(found.kind, Trials):
+        return "trials"
     answers = any(
         x in ("choice", "answer") or TALLY.fullmatch(x) for x in found.table.cells.columns
     )
@@ -149,6 +160,24 @@ def _of_choices(data: Choices) -> pd.DataFrame:
     return _with_other_columns(
         table, data.table, [*filter(problems.kind.owns_column, cells.columns)]
     )
+
+
+def _of_trials(data: Choices) -> pd.DataFrame:
+    cells, trials = data.table.cells, data.problems
+    keys = {
+        key: texts(cells[key]).to_numpy()
+        for key in ("participant", "block", "stimulus")
+        if key in cells
+    }
+    # Without blocks, trials are counted on through any breaks.
+    number = (
+        trials.arrays["time"][data.problem] + 1
+        if BREAKS in cells
+        else to_numbers(data.table, ["trial"])[0]["trial"].to_numpy()
+    )
+    own = trials.kind.to_table(trials.arrays).take(data.problem).reset_index(drop=True)
+    table = pd.concat([pd.DataFrame(keys, own.index).assign(trial=number), own], axis=1)
+    return _with_other_columns(table, data.table, [BREAKS, "block", "forgone", "available"])
 
 
 def _of_log(log: Log, found: Translated) -> pd.DataFrame:

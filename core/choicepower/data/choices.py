@@ -20,6 +20,7 @@ from choicepower.data.questions import asking_once
 from choicepower.data.source import Data
 from choicepower.data.tables import Table, normal_name, texts
 from choicepower.data.translation import Translated, option_count, translate
+from choicepower.data.trial_logs import read_trials
 from choicepower.data.validation import (
     all_of,
     filled_texts,
@@ -32,6 +33,7 @@ from choicepower.interfaces.problems import KindSource, ProblemKind, Problems
 from choicepower.limits import checked_number
 from choicepower.modelling.catch_trials import catch_column, marked
 from choicepower.modelling.setup import Setup
+from choicepower.modelling.trials import Trials
 from choicepower.registry.discovery import installed
 from choicepower.responses.base import Response
 from choicepower_schemas.choices import NUMERIC_ANSWERS, choice_schema, tally_schema
@@ -65,6 +67,11 @@ class Choices:
     @property
     def counts(self) -> Floats:
         return np.asarray(self.chosen.sum(axis=1))
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether the rows are trials of a learning task."""
+        return isinstance(self.problems.kind, Trials)
 
     def take(self, rows: Flags) -> Choices:
         used, problem = np.unique(self.problem[rows], return_inverse=True)
@@ -116,6 +123,9 @@ class Choices:
     def named_problems(self, units: Mapping[str, str]) -> tuple[list[str], Indices]:
         """As `groups`, by what the problems offer. Each goes by its id if that is its own, and else
         by its description. In a log, a problem is what its id names."""
+        if self.is_sequential:
+            steps = self.problems.arrays["step"][self.problem]
+            return [f"trial {k + 1}" for k in range(steps.max() + 1)], steps
         cells = self.table.cells.get("problem")
         if self.log and cells is not None:
             return self.groups(["problem"])
@@ -158,7 +168,7 @@ def column_names(by: str | Sequence[str] | None) -> list[str]:
 
 def read_for(setup: Setup, source: ChoiceSource, unsampled: float) -> Choices:
     data = read_choices(source, setup.kind, unsampled, numeric=not setup.model.response.is_choice)
-    if data.log or not (column := catch_column(data.table.cells.columns)):
+    if data.log or data.is_sequential or not (column := catch_column(data.table.cells.columns)):
         return data
     flags = marked(data.table.cells[column], data.table.source)
     return replace(data.take(~flags), catch=data.take(flags)) if flags.any() else data
@@ -191,6 +201,11 @@ def choices_of(
     translated: Translated, name: str, credit: str = "", unsampled: float = 0.0, *, numeric: bool
 ) -> Choices:
     table, kind, is_log = translated
+    if isinstance(kind, Trials):
+        table, trials, place, chosen = read_trials(table, name)
+        if not chosen.any():
+            raise InputError(f"{table.source} has no answers: every choice is missing.")
+        return Choices(table, replace(trials, credit=credit), place, chosen)
     if is_log:
         if numeric:
             raise InputError("A sampling log ends in choices, but the model predicts numbers.")

@@ -22,9 +22,7 @@ def without_copies(table: Table) -> Table:
     cells = table.cells
     versions = [int(x) for x in texts(cells[VERSION_COLUMN], as_code).unique() if x.isdecimal()]
     if max(versions, default=VERSION) > VERSION:
-        raise InputError(
-            f"A later choicepower exported the experiment behind {table.source}. Upgrade to read it."
-        )
+        raise InputError(f"{table.source} comes from a later choicepower. Upgrade to read it.")
     table = replace(table, ids_hold_across_files=True)
     if not {"participant", "session", "trial_order"} <= set(cells):
         return table

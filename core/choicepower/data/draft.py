@@ -40,7 +40,7 @@ class TableDraft:
         self, table: Table, losses: str | None = None, ignored: Collection[str] = ()
     ) -> None:
         self.table, self.losses = table, losses
-        self._ignored = {bare_name(column_of(table, name).name) for name in ignored}
+        self.ignored = {bare_name(column_of(table, name).name) for name in ignored}
         self.mapped: dict[str, str | None] = {}
         self.cells: dict[str, pd.Series[Any]] = {}
         self.option_labels: Sequence[str] = ()
@@ -54,7 +54,7 @@ class TableDraft:
     @property
     def free(self) -> list[str]:
         names = dict.fromkeys(map(bare_name, self.table.cells.columns))
-        return [name for name in names if name and name not in self._used | self._ignored]
+        return [name for name in names if name and name not in self._used | self.ignored]
 
     def theirs(self, name: str) -> pd.Series[Any]:
         return column_of(self.table, name)
@@ -76,18 +76,25 @@ class TableDraft:
 
     def follow(self, ours: str, term: str | float | Rest) -> None:
         """The user's own word: a number, `COLUMN`, `1-COLUMN`, `-COLUMN` or `COLUMN/100`, or a
-        product of these. An id may be made of several columns, as `COLUMN+COLUMN`."""
+        sum of products of these. An id may be made of several columns, as `COLUMN+COLUMN`."""
         term = f"1-{term.of}" if isinstance(term, Rest) else term
         if not isinstance(term, str) or (is_number(term) and not self._has(term)):
             value = self._number(ours, term)
             self.derive(ours, value, f"{value:g}")
-        elif ours in ("participant", "problem") and "+" in term and not self._has(term):
+        elif (
+            ours in ("participant", "problem", "block", "stimulus")
+            and "+" in term
+            and not self._has(term)
+        ):
             self._combine(ours, [x.strip() for x in term.split("+")])
         elif self._has(term) or columns_of(term) == [term]:
             self.take(ours, term)
             self.mapped[ours] = self.mapped[ours] if self.mapped[ours] != ours else None
         else:
-            values = math.prod(self._factor(ours, x.strip()) for x in term.split("*"))
+            products = (x.split("*") for x in re.split(r"(?<![0-9][eE])\+", term))
+            values = sum(
+                math.prod(self._factor(ours, x.strip()) for x in each) for each in products
+            )
             cells, self.mapped[ours] = self.cells.get(ours), None
             self.derive(ours, np.asarray(np.round(values, 12) + 0), term)
             self.cells[ours] = self._parsed[ours].where(self._parsed[ours].notna(), cells)

@@ -20,9 +20,11 @@ from choicepower.data.tables import Fault, Table, TableSource, texts
 from choicepower.data.translation import other_kind, translate
 from choicepower.data.validation import all_of, filled_texts, raise_faults, validated_numbers
 from choicepower.errors import AmbiguousInput, InputError, unknown_name
+from choicepower.interfaces.learning import TaskKind
 from choicepower.interfaces.problems import DecisionSet, KindSource, ProblemKind, Problems
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import Setup
+from choicepower.modelling.trials import MAX_TRIALS
 from choicepower.registry.discovery import installed
 from choicepower.registry.options import written_name
 from choicepower.shell import quoted
@@ -119,7 +121,17 @@ def _read_problems(data: Data, kind: KindSource | None) -> Problems:
         log = read_log(table)
         ids = tuple(" / ".join(parts) for parts in log.labels.to_numpy())
         return Problems(data.name, own, ids, own.from_samples(log.samples), reading=table.reading)
-    return _problems_of(table, own, data)
+    problems = _problems_of(table, own, data)
+    return _trial_by_trial(problems) if isinstance(own, TaskKind) else problems
+
+
+def _trial_by_trial(task: Problems) -> Problems:
+    """A row of a task's file stands for as many trials as its column says."""
+    if (count := int(task.arrays["trials"].sum())) > MAX_TRIALS:
+        raise InputError(f"{task.name} has {count:,} trials, over the limit of {MAX_TRIALS:,}.")
+    each = task.take(np.arange(len(task)).repeat(task.arrays["trials"].astype(np.intp)))
+    ids = tuple(str(k + 1) for k in range(count))
+    return replace(each, ids=ids, arrays={**each.arrays, "trials": np.ones(count)})
 
 
 def load_set(

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from choicepower.data import collected, doubts, roles, screens, sequences, sides
+from choicepower.data import collected, doubts, roles, screens, sequences, sides, trial_logs
 from choicepower.data.codes import decode
 from choicepower.data.combining import read_all
 from choicepower.data.draft import PEEKED, TableDraft, columns_of
@@ -21,13 +21,17 @@ from choicepower.data.source import Data, Rest, items, pairs
 from choicepower.data.tables import Table, cell_text, texts
 from choicepower.errors import AmbiguousInput, InputError, unknown_name
 from choicepower.interfaces.draft import bare_name
+from choicepower.interfaces.learning import TaskKind
 from choicepower.interfaces.problems import KindSource, ProblemKind
+from choicepower.modelling.trials import Trials
 from choicepower.registry.discovery import installed
 from choicepower_schemas.samples import LOG_HEADER
+from choicepower_schemas.trials import TRIAL_HEADER
 
 type Wanted = Literal["problems", "choices", "numbers", "anything"]
 
 ROLES = (*NAMES, "people", "items", "n", "probability", sides.SIDES)
+AS_A_TASK = "To have each gamble of a set played 50 times, write repeated:set=SET,trials=50."
 OR_SAMPLE = " (to screen, simulate or recover from described problems, add --samples K)"
 
 
@@ -41,7 +45,9 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
     """Without a kind, it is the installed one that makes most of the columns."""
     catalogue = installed().problem_kinds
     stated = [] if kind is None else [catalogue.create(kind)]
-    kinds = [x for x in map(catalogue.create, catalogue.unclashing()) if not x.keeps_samples]
+    every = list(map(catalogue.create, catalogue.unclashing()))
+    tasks = [x for x in every if isinstance(x, TaskKind)]
+    kinds = [x for x in every if not (x.keeps_samples or x in tasks)]
     mapping = {bare_name(ours): term for ours, term in pairs("--map", data.map).items()}
     where = list(conditions(data.where))
     named = {*_columns_in(mapping), *(bare_name(condition.column) for condition in where)}
@@ -64,6 +70,15 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
         if collected.is_collected(table):
             table = collected.without_copies(table)
         table = filtered(table, where)
+    names = [*map(bare_name, table.cells.columns), *mapping]
+    logged = partial(_trial_log, table, data, mapping, ignored)
+    if stated and isinstance(stated[0], TaskKind):
+        if wanted == "choices" or (wanted == "anything" and trial_logs.resembles_a_log(names)):
+            return logged()
+        if "trials" not in names:
+            raise InputError(
+                f"{table.source} is no learning task, since it has no column trials. {AS_A_TASK}"
+            )
     likeliest = partial(_likeliest, table, mapping, ignored)
     # A log is read as gambles, say, and so is a table that shows nothing.
     kinds.sort(key=lambda each: not each.takes_samples)
@@ -89,6 +104,11 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
         roles.take_person_from_file_name(draft)
         sequences.as_log(draft, pairs("--codes", data.codes))
         return Translated(draft.finished(), own, True)
+    if not described and tasks and trial_logs.resembles_a_log(names):
+        if wanted == "anything" and not stated:
+            return logged()
+        if wanted == "choices":
+            raise other_kind(table.source, tasks[0], own, f"a log of trials ({TRIAL_HEADER})")
     if not described:
         raise _not_of(own, table, likeliest(kinds), wanted)
     # Delayed amounts would pass for sure ones.
@@ -106,10 +126,28 @@ def translate(data: Data, kind: KindSource | None, wanted: Wanted) -> Translated
     return Translated(draft.finished(), own, False)
 
 
-def other_kind(name: str, held: ProblemKind, wanted: ProblemKind) -> InputError:
+def _trial_log(
+    table: Table, data: Data, mapping: Mapping[str, Any], ignored: list[str]
+) -> Translated:
+    require_rows(table)
+    draft = TableDraft(table, None, ignored)
+    for ours, term in mapping.items():
+        if not (trial_logs.is_ours(ours) or ours == sides.SIDES):
+            raise unknown_name("column of ours", ours, {*trial_logs.OWN, "forgone", sides.SIDES})
+        draft.follow(ours, term)
+    if screens.is_a_log_of_screens(table):
+        screens.ask_about_practice(draft)
+    return Translated(
+        trial_logs.as_trials(draft, pairs("--codes", data.codes), data.swapped), Trials(), False
+    )
+
+
+def other_kind(name: str, held: ProblemKind, wanted: ProblemKind, what: str = "") -> InputError:
     models = installed().models.unclashing()
     suited = [x.name for x in models if getattr(x, "kind", None) in (held.name, type(held))]
-    message = f"{name} holds {held.name}; the model reads {wanted.name}."
+    message = f"{name} holds {what or held.name}; the model reads {wanted.name}."
+    if isinstance(wanted, TaskKind):
+        return InputError(f"{message} {AS_A_TASK}")
     if wanted.keeps_samples and held.takes_samples:
         return InputError(f"{message} To have them sampled, add --samples K.")
     hint = f" Give --model {' or '.join(suited)}." if suited else ""

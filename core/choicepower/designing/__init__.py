@@ -116,7 +116,7 @@ class DesignSettings(Constraints, Selecting, Modelling, kw_only=False):
     """Design a new set. `split`, `equate` and `shuffle` then arrange it.
 
     Args:
-        size: How many problems the set has.
+        size: How many problems the set has, or how many trials a learning task has.
         catch: How many catch trials to add, in which one option is plainly better.
         effort: Multiplies the time that is spent on the search.
     """

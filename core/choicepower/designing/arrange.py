@@ -112,6 +112,7 @@ def split(settings: SplitSettings) -> Matching:
         {'block 1': 5, 'block 2': 5}
     """
     spec = DesignSpec.of(settings.model, settings, Selecting(weight=settings.weight))
+    spec.setup.require_separate_problems("split")
     whole = resolve_problems(settings.problems, spec.setup.described_kind)
     count = checked_integer("blocks", settings.blocks, 2, max(min(len(whole), MAX_BLOCKS), 2))
     if len(whole) < count:
@@ -142,6 +143,7 @@ def equate(settings: EquateSettings) -> Matching:
     on, sources = settings.on, (settings.first, settings.second)
     asked = Selecting(criterion=settings.criterion, weight={on: 1})
     spec = DesignSpec.of(settings.model, settings, asked)
+    spec.setup.require_separate_problems("equate")
     sets = [resolve_problems(source, spec.setup.described_kind) for source in sources]
     labels = unique_labels([each.name for each in sets])
     with workers_for(settings) as workers:

@@ -17,6 +17,7 @@ from choicepower.designing.listing import predicted_answers
 from choicepower.designing.result import Design
 from choicepower.designing.selector import Selector
 from choicepower.designing.spec import DesignSpec, fresh_ranking, required_rows, sized_for
+from choicepower.designing.task import TaskDesign, design_task
 from choicepower.errors import InputError
 from choicepower.interfaces.problems import Problems
 from choicepower.limits import checked_integer, checked_number
@@ -49,13 +50,14 @@ POOL_A_MEMBER, FEWEST_DRAWS = 6, 128
 
 
 @takes(DesignSettings)
-def design(settings: DesignSettings) -> Design:
+def design(settings: DesignSettings) -> Design | TaskDesign:
     """Design a set of problems that recovers the model's parameters as well as possible.
 
     Any other keyword is a constraint of the model's kind of problem, as under `constraint`.
 
     Returns:
-        A `Design`, which can stand for its problems in any function.
+        A `Design`, which can stand for its problems in any function. For a model that learns it
+        is a `TaskDesign`, and `size` is the number of trials.
 
     Examples:
         >>> import choicepower as cp
@@ -64,8 +66,10 @@ def design(settings: DesignSettings) -> Design:
         [1.0, 1.0, 1.0, 1.0]
     """
     spec, pool = DesignSpec.of(settings.model, settings, settings), settings.pool
-    size = checked_integer("size", settings.size, 1, MAX_SIZE)
     effort, kind = checked_number("effort", settings.effort, 0.01, 100), spec.setup.described_kind
+    if spec.setup.model.learns:
+        return design_task(settings, spec, effort)
+    size = checked_integer("size", settings.size, 1, MAX_SIZE)
     needed = {} if pool is not None else spec.setup.form.design_defaults
     usual = _stated(vars(settings.only(UsualConstraints)))
     space = configure(kind.space(), {**needed, **usual, **(settings.constraint or {})})

@@ -45,6 +45,13 @@ def listing(setup: Setup, problems: Problems) -> pd.DataFrame:
     return table.assign(**{CATCH: flags}) if flags.any() else table
 
 
+def stretches(task: Problems) -> pd.DataFrame:
+    """A learning task, with one row for each run of equal trials."""
+    table = task.kind.to_table(task.arrays)
+    runs = table.fillna(0).diff().ne(0).any(axis=1).cumsum()
+    return table.groupby(runs).first().assign(trials=runs.value_counts()).reset_index(drop=True)
+
+
 def predicted_answers(experiment: Experiment, count: int = PEOPLE) -> Floats:
     """Each option's share of the choices, or the mean answer, with the problems last."""
     setup, response = experiment.setup, experiment.setup.model.response

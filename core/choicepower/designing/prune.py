@@ -156,6 +156,7 @@ def prune(settings: PruneSettings) -> Pruning:
         (10, True)
     """
     spec = DesignSpec.of(settings.model, settings, settings)
+    spec.setup.require_separate_problems("prune")
     given = resolve_problems(settings.problems, spec.setup.described_kind)
     whole, catch = without_catch_trials(given), catch_trials_in(given)
     keep, share, threshold = settings.keep, settings.target_share, settings.threshold

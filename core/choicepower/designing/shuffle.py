@@ -11,7 +11,10 @@ from choicepower.data.problems import resolve_problems
 from choicepower.data.tables import MAX_ROWS, normal_name
 from choicepower.designing import ShuffleSettings
 from choicepower.designing.arrange import BLOCK, require_unused
+from choicepower.errors import InputError
+from choicepower.interfaces.learning import TaskKind
 from choicepower.limits import checked_integer, checked_seed
+from choicepower.modelling.setup import separate_problems_only
 from choicepower.randomness import stream
 from choicepower.registry.discovery import installed
 from choicepower.settings.declaration import takes
@@ -34,6 +37,8 @@ def shuffle(settings: ShuffleSettings) -> pd.DataFrame:
     """
     kind = installed().models.create(settings.model).kind if settings.model else settings.kind
     whole, people = resolve_problems(settings.problems, kind), settings.people
+    if isinstance(whole.kind, TaskKind):
+        raise InputError(separate_problems_only("shuffle"))
     size, options = len(whole), whole.kind.option_count(whole.arrays)
     count = 1 if people is None else checked_integer("people", people, 1, MAX_ROWS // size)
     rng = stream(checked_seed(settings.seed), "shuffle")

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from choicepower.arrays import Floats, Indices
+from choicepower.arrays import Floats, Indices, even_chunks
 
 SPARE_CELLS = 8_000
 """Empty cells that cost less than one more call to the model would."""
@@ -25,7 +25,11 @@ TASKS_SOUGHT = 4
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """`totals` (units, problems, channels) sums the statistics of `counts` (units, problems)."""
+    """`totals` (units, problems, channels) sums the statistics of `counts` (units, problems).
+
+    In a learning task nobody shares a trial, so `problems` has a row for each unit, in the order
+    of time.
+    """
 
     units: Indices
     problems: Indices
@@ -37,7 +41,8 @@ class Block:
 
     def repeated(self, copies: int) -> Block:
         totals, counts = (x.repeat(copies, 0) for x in (self.totals, self.counts))
-        return Block(self.units.repeat(copies), self.problems, totals, counts)
+        problems = self.problems.repeat(copies, 0) if self.problems.ndim > 1 else self.problems
+        return Block(self.units.repeat(copies), problems, totals, counts)
 
 
 def largest_block(problems: int, batch: int | None) -> int:
@@ -65,6 +70,22 @@ def into_blocks(
         np.add.at(block.counts, cell, counts[rows])
         blocks.append(block)
     return blocks
+
+
+def into_trial_blocks(
+    unit: Indices, trial: Indices, time: Indices, totals: Floats, counts: Floats, batch: int | None
+) -> Iterator[Block]:
+    """Units with about as many trials go together. The shorter repeat their last, uncounted."""
+    order, sizes = np.lexsort((time, unit)), np.bincount(unit)
+    starts, classes = np.cumsum(sizes) - sizes, np.ceil(np.log2(sizes))
+    for own in np.unique(classes):
+        members = np.flatnonzero(classes == own)
+        slots = np.arange(sizes[members].max())
+        for some in even_chunks(len(members), largest_block(len(slots) // 4 or 1, batch)):
+            last = sizes[members[some], None] - 1
+            rows = order[starts[members[some], None] + np.minimum(slots, last)]
+            block = Block(members[some], trial[rows], totals[rows], counts[rows])
+            yield block.weighted(1.0 * (slots <= last))
 
 
 def into_tasks(blocks: Sequence[Block], batch: int | None) -> list[list[Block]]:

@@ -36,7 +36,7 @@ def on_fit(data: Choices, job: FitJob, goodness: GoodnessOfFit, workers: Workers
     """A flexible model can make some sense of swapped choices, so the other reading is tried."""
     accuracy = float(goodness.correct.sum() / job.counts.sum())
     yield from (found := list(on_accuracy(data, accuracy)))
-    if found or accuracy > BEYOND_DOUBT or data.chosen.shape[1] != 2:
+    if found or data.is_sequential or accuracy > BEYOND_DOUBT or data.chosen.shape[1] != 2:
         return
     totals = replace(data, chosen=data.chosen[:, ::-1]).totals(job.space.model.response)
     own, other = goodness.deviance.sum(), replace(job, totals=totals).quick_deviance(workers)
@@ -48,6 +48,8 @@ def on_fit(data: Choices, job: FitJob, goodness: GoodnessOfFit, workers: Workers
 
 
 def _remedy(data: Choices) -> str:
+    if data.is_sequential:
+        return "Check that a higher outcome is the better one, and what the blocks stand for."
     if data.chosen.shape[1] > 2 or data.log or "choice" not in data.table.cells:
         return "Check which option each of the file's codes and columns stands for."
     codes, swap = data.table.codes or {"A": "A", "B": "B"}, str.maketrans("AB", "BA")

@@ -68,7 +68,7 @@ class Fitter:
         largest = np.array([sizes[rows].max() for rows in each])
         alone = self.own_bounds and not grouping.pools(data)
         # In a log, a person's own stake would depend on the luck of their samples.
-        if alone and setup.stake and not data.log and setup.has_one_unit:
+        if alone and setup.stake and not (data.log or data.is_sequential) and setup.has_one_unit:
             # A person's conditions share one stake, so that a change in it is no effect.
             person = self.design.regression.person if self.design else np.arange(len(each))
             theirs = [grouping.rows[x] for x in rows_by_unit(person[grouping.unit])]

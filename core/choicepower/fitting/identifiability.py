@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from choicepower.arrays import Flags, Floats, Indices
+from choicepower.arrays import Arrays, Flags, Floats, Indices, even_chunks
 from choicepower.fitting.likelihood import STEP, BlockLikelihood
 from choicepower.numerics.fisher import (
     exactly_confounded,
@@ -10,6 +10,7 @@ from choicepower.numerics.fisher import (
     information_rank,
     normalised_jacobian,
 )
+from choicepower.numerics.predictor import TABLE_CELLS, Predictor
 from choicepower.responses.score import Score
 
 DRAWS, CANDIDATES = 24, 256
@@ -25,9 +26,11 @@ def identifiability(likelihood: BlockLikelihood, score: Score) -> tuple[Flags, F
     # Any points will do, so they need not depend on the seed.
     space, rng = likelihood.space, np.random.default_rng(0)
     count = len(space.box)
-    points, others = _informative_points(likelihood, rng), rng.uniform(0.02, 0.98, (DRAWS, count))
+    used = DRAWS // 4 if likelihood.sequential else DRAWS
+    points, others = _informative_points(likelihood, rng), rng.uniform(0.02, 0.98, (used, count))
+    points = points[:: DRAWS // used]
     moved = np.where(np.eye(count + 1, count, -1, bool)[:, None], others, points)
-    scores = likelihood.crossed(moved.reshape(-1, count), score).reshape(-1, count + 1, DRAWS)
+    scores = likelihood.crossed(moved.reshape(-1, count), score).reshape(-1, count + 1, used)
     change = np.abs(scores[:, 1:] - scores[:, :1]).max(axis=2)
     unseen = change <= 1e-11 * (1 + np.abs(scores).max(axis=(1, 2)))[:, None]
 
@@ -35,6 +38,11 @@ def identifiability(likelihood: BlockLikelihood, score: Score) -> tuple[Flags, F
     steps = dict(zip(space.box.ranges, STEP * space.box.derivatives(points).T, strict=True))
     confounded, ranks = [], []
     for block, tiles in zip(likelihood.blocks, likelihood.tiles, strict=True):
+        if likelihood.sequential:
+            directions = _along_own_trials(tiles[0].predictor, block.counts, draws, steps)
+            confounded.append(exactly_confounded(directions))
+            ranks.append(information_rank(directions))
+            continue
         seen = np.packbits(block.counts > 0, axis=1)
         keys = np.ascontiguousarray(seen).view(f"V{seen.shape[1]}").ravel()
         _, first, design = np.unique(keys, return_index=True, return_inverse=True)
@@ -51,11 +59,30 @@ def identifiability(likelihood: BlockLikelihood, score: Score) -> tuple[Flags, F
     return unseen, np.concatenate(confounded) & ~unseen, rank
 
 
+def _along_own_trials(predictor: Predictor, counts: Floats, draws: Arrays, steps: Arrays) -> Floats:
+    """Of shape (units, draws, parameters, parameters)."""
+    each, found = len(next(iter(steps.values()))), []
+    for some in even_chunks(len(counts), predictor.rows_a_call(TABLE_CELLS) // each):
+        units = np.arange(some.start, some.stop)
+        tiled = (
+            {k: np.resize(x, each * len(units)) for k, x in own.items()} for own in (draws, steps)
+        )
+        own = predictor.of_people(units.repeat(each))
+        jacobian = normalised_jacobian(own.response, *finite_difference_jacobian(own, *tiled))
+        jacobian *= (counts[units] > 0).repeat(each, axis=0)[:, None, :, None]
+        flat = jacobian.reshape(len(units), each, len(steps), -1)
+        found.append(flat @ flat.mT)
+    return np.concatenate(found)
+
+
 def _informative_points(likelihood: BlockLikelihood, rng: np.random.Generator) -> Floats:
     """In most of a wide box, choices are all certain, all coin tosses or all past changing, and
     rounding would hide the derivatives. Half of these points are where certainty varies most among
     the problems, and half where a small step moves most of them."""
-    space, predictor = likelihood.space, likelihood.tiles[0][0].predictor
+    space, predictor = (
+        likelihood.space,
+        likelihood.tiles[0][0].predictor.of_people(np.zeros(1, np.intp)),
+    )
     points = rng.uniform(0.02, 0.98, (CANDIDATES, len(space.box)))
     both = np.stack([points, points + rng.choice([-0.01, 0.01], points.shape)])
     natural = predictor.natural(space.named(space.box.values(both)), 0)

@@ -9,7 +9,13 @@ import numpy as np
 
 from choicepower.arrays import Flags, Floats, Indices
 from choicepower.data.choices import Choices
-from choicepower.fitting.blocks import Block, into_blocks, into_tasks, rows_by_unit
+from choicepower.fitting.blocks import (
+    Block,
+    into_blocks,
+    into_tasks,
+    into_trial_blocks,
+    rows_by_unit,
+)
 from choicepower.fitting.estimation import FlaggedEstimates, estimate
 from choicepower.fitting.hyperpriors import Regression
 from choicepower.fitting.jackknife import Jackknife
@@ -222,6 +228,7 @@ class FitJob:
 
     def batch(self, estimator: Estimator) -> int | None:
         most = MULTIMODAL_UNITS_A_TASK if self.space.model.multimodal else self.task_size
+        most *= 4 if self.space.model.learns else 1  # Each step of a trial needs many rows.
         return estimator.batch and min(estimator.batch, most)
 
     def _spaces(self, batch: int | None) -> Sequence[ParameterSpace]:
@@ -233,9 +240,12 @@ class FitJob:
         for first in np.sort(np.unique(identities, return_index=True)[1]).tolist():
             rows = (identities == identities[first])[self.unit]
             units, unit = np.unique(self.unit[rows], return_inverse=True)
-            blocks = into_blocks(
-                unit, self.problem[rows], self.totals[rows], self.counts[rows], batch
-            )
+            problem, answers = self.problem[rows], (self.totals[rows], self.counts[rows])
+            if self.space.model.learns:
+                time = self.problems.arrays["time"][problem]
+                blocks = list(into_trial_blocks(unit, problem, time, *answers, batch))
+            else:
+                blocks = into_blocks(unit, problem, *answers, batch)
             parts += [
                 BlockLikelihood(spaces[first], self.problems, task, workers, True, self.regression)
                 for task in into_tasks([replace(x, units=units[x.units]) for x in blocks], batch)
@@ -251,13 +261,29 @@ class FitJob:
     def _test(
         self, estimator: Estimator, part: BlockLikelihood, number: int, fold: int, folds: int
     ) -> Floats:
-        left_out = [_folds_of(block, folds, self.seed) == fold for block in part.blocks]
+        if part.sequential:
+            # Each stretch of trials is predicted from those before it, and never from later ones.
+            stretches = [_stretches_of(block, folds + 1) for block in part.blocks]
+            kept, left_out = [x <= fold for x in stretches], [x == fold + 1 for x in stretches]
+            tested = np.concatenate(
+                [
+                    (x.counts * (own > 0)).sum(axis=1)
+                    for x, own in zip(part.blocks, stretches, strict=True)
+                ]
+            )
+            share = tested / np.maximum(
+                np.concatenate([x.counts.sum(axis=1) for x in part.blocks]), 1
+            )
+        else:
+            left_out = [_folds_of(block, folds, self.seed) == fold for block in part.blocks]
+            kept, share = [~mask for mask in left_out], np.ones(part.units)
         train, test = (
             replace(part, blocks=_masked(part.blocks, masks), thorough=False)
-            for masks in ([~mask for mask in left_out], left_out)
+            for masks in (kept, left_out)
         )
         found = estimator.estimate(train, self.level, stream(self.seed, "fold", number, fold))
-        return _at(test, found.values, CorrectChoices())
+        correct = _at(test, found.values, CorrectChoices())
+        return np.asarray(correct / np.where(share > 0, share, 1))
 
 
 def _at(likelihood: BlockLikelihood, values: Floats, score: Score) -> Floats:
@@ -271,6 +297,14 @@ def _folds_of(block: Block, folds: int, seed: int) -> Indices:
     draws = stream(seed, "folds").random(answered.shape[1] + 1)
     shuffled = draws[answered.cumsum(axis=1)] + ~answered
     return np.asarray(shuffled.argsort(axis=1).argsort(axis=1) % folds)
+
+
+def _stretches_of(block: Block, count: int) -> Indices:
+    """Each unit's answers in equally long runs, by time."""
+    before = np.cumsum(block.counts > 0, axis=1) - (block.counts > 0)
+    return np.asarray(
+        before * count // np.maximum((block.counts > 0).sum(axis=1, keepdims=True), 1)
+    )
 
 
 def _masked(blocks: Sequence[Block], masks: Sequence[Flags]) -> list[Block]:

@@ -16,6 +16,7 @@ from choicepower.interfaces.box import Box, Range
 from choicepower.interfaces.estimator import Local, regularised
 from choicepower.interfaces.hierarchy import Hierarchy
 from choicepower.interfaces.problems import Problems
+from choicepower.numerics.playing import crossed_scores
 from choicepower.numerics.predictor import TABLE_CELLS, Predictor
 from choicepower.parallel.pools import run_all
 from choicepower.parallel.workers import Workers
@@ -99,7 +100,11 @@ class BlockLikelihood:
 
     @property
     def sharing(self) -> float:
-        return self.units / len(self.blocks)
+        return 1 if self.sequential else self.units / len(self.blocks)
+
+    @property
+    def sequential(self) -> bool:
+        return self.space.model.learns
 
     def prior_points(self, unit: Floats) -> tuple[Floats, Flags]:
         drawn = self.space.prior.draw(unit)
@@ -167,6 +172,10 @@ class BlockLikelihood:
             for tile in tiles:
                 units = tile.counts.shape[-1]
                 totals, counts = tile.answers(np.arange(units), dtype)
+                if self.sequential:
+                    own = tile.predictor, totals, counts, self.space.named(values)
+                    table[start : start + units] = crossed_scores(*own, rough, score)
+                    continue
                 # Usually everyone answered alike often, and one row of costs serves them all.
                 counts = counts[:1] if (counts == counts[0]).all() else counts
                 for rows in even_chunks(len(points), 2 * TABLE_CELLS // tile.predictor.size):
@@ -183,20 +192,24 @@ class BlockLikelihood:
         self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
     ) -> Floats:
         def evaluate(tile: Tile, values: Floats, units: Indices, dtype: type) -> Floats:
-            table = tile.predictor.predict(self.space.named(values.astype(dtype)))
+            table = tile.predictor.of_people(units).predict(self.space.named(values.astype(dtype)))
             natural = tile.predictor.response.natural(table, 0)
             return _score(score, tile, natural, *tile.answers(units, dtype))[:, None]
 
+        rough = rough and (self.sequential or self.tiles[0][0].predictor.single_precision)
         return self._summed(evaluate, self.box.values(points), units, rough, 1)[:, 0]
 
     def local(
         self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
     ) -> Local:
-        count = len(self.box)
+        # Finite differences need all the digits.
+        count, rough = len(self.box), rough and self.tiles[0][0].predictor.single_precision
         pairs = list(combinations_with_replacement(range(count), 2))
 
         def evaluate(tile: Tile, values: Floats, units: Indices, dtype: type) -> Floats:
-            natural, jacobian = self._natural_with_jacobian(tile.predictor, values, dtype)
+            natural, jacobian = self._natural_with_jacobian(
+                tile.predictor.of_people(units), values, dtype
+            )
             answers, exact = tile.answers(units, dtype), dtype is np.float64
             residual, curve = score.derivatives(tile.predictor.response, natural, *answers, exact)
             curved = [curve(derivative) for derivative in jacobian]
@@ -221,8 +234,9 @@ class BlockLikelihood:
         return np.cumsum([0, *(len(block.units) for block in self.blocks)])
 
     def _tiles_of(self, block: Block) -> Iterator[Tile]:
-        for chunk in even_chunks(len(block.problems), MOST_PROBLEMS):
-            predictor = Predictor.of(self.space.model, self.problems, block.problems[chunk])
+        count = block.counts.shape[1]
+        for chunk in even_chunks(count, count if self.sequential else MOST_PROBLEMS):
+            predictor = Predictor.of(self.space.model, self.problems, block.problems[..., chunk])
             answers = (np.ascontiguousarray(x[:, chunk].T) for x in (block.totals, block.counts))
             yield Tile(predictor, *answers)
 
@@ -230,7 +244,6 @@ class BlockLikelihood:
         self, evaluate: Evaluate, values: Floats, units: Indices, rough: bool, columns: int
     ) -> Floats:
         """Each row's figures, summed over the tiles of its unit's block."""
-        rough = rough and self.tiles[0][0].predictor.single_precision
         dtype = np.float32 if rough else np.float64
         sums = np.zeros((len(units), columns))
         order = np.argsort(units, kind="stable")
@@ -239,7 +252,7 @@ class BlockLikelihood:
             members = order[ends[block] : ends[block + 1]]
             for tile in self.tiles[block]:
                 cells = PAIRED_CELLS if rough else PAIRED_CELLS // 2
-                for chunk in even_chunks(len(members), cells // tile.predictor.size):
+                for chunk in even_chunks(len(members), tile.predictor.rows_a_call(cells)):
                     rows = members[chunk]
                     own = units[rows] - self._starts[block]
                     with np.errstate(all="ignore"):

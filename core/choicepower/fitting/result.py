@@ -192,7 +192,7 @@ class Fit(Result):
 
     def trials(self) -> pd.DataFrame:
         """The answers as read, with each option's subjective value and probability at the
-        person's estimates, for use as regressors."""
+        person's estimates, for use as regressors. A model that learns adds the prediction error."""
         return trial_table(self._posterior)
 
     def to_arviz(self) -> Any:
@@ -291,9 +291,10 @@ class Fit(Result):
             form, label, own, held = ".1%", "Choices predicted", self.accuracy, self.cv_accuracy
         else:
             form, label, own, held = ".4g", "RMSE of the answers", self.rmse, self.cv_rmse
-        held_out = (
-            "" if held is None else f", {held:{form}} under {self.folds}-fold cross-validation"
-        )
+        how = f"under {self.folds}-fold cross-validation"
+        if self._posterior.data.is_sequential:
+            how = f"of later trials from earlier ones, in {self.folds} steps"
+        held_out = "" if held is None else f", {held:{form}} {how}"
         deviance, aic, bic = map(two_decimals, (self.deviance, self.aic, self.bic))
         return [
             f"Deviance {deviance}, AIC {aic}, BIC {bic}, at the maximum of the likelihood.",

@@ -146,6 +146,11 @@ class Likelihood(Protocol):
     def track(self, label: str, steps: int) -> Iterator[int]:
         """Count through the `steps` of a long loop, with progress under `label`, until Ctrl-C."""
 
+    @property
+    def sequential(self) -> bool:
+        """Whether the model learns. Each unit's predictions then follow its own trials, so that
+        `crossed` costs as much for each unit as `paired` would."""
+
     def crossed(self, points: Floats, score: Score = LOG_SCORE, *, rough: bool = False) -> Floats:
         """Every unit's `score` at all the `points`, of shape (units, points), in one matrix
         product. `rough` allows single precision, which is about twice as quick."""

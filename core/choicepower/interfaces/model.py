@@ -202,6 +202,7 @@ class Model(ABC):
             length 1.
         relative_cost: The time that a prediction takes, relative to one made with numpy. By
             default, the integrals of a costly model are refined less.
+        learns: Whether a choice depends on the person's earlier ones, as in a `LearningModel`.
 
     Examples:
         >>> import choicepower as cp
@@ -222,6 +223,7 @@ class Model(ABC):
     citation: ClassVar[str] = ""
     broadcasts: ClassVar[bool] = False
     relative_cost: ClassVar[float] = 1
+    learns: ClassVar[bool] = False
 
     @property
     @abstractmethod

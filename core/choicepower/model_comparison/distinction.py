@@ -130,7 +130,7 @@ class Distinction(SetResult):
             self._matrix("true model \\ other", "closest"),
         ]
         return Group(
-            text.heading(self.set, self.problems, self.scale),
+            text.heading(self.set, self.problems, self.scale, self._noun),
             "",
             *self.confusion(),
             *closest * bool(self.people),

@@ -253,10 +253,15 @@ class ModelComparison(Result):
             ]
             for label, each in self.models.items()
         ]
+        source = (
+            "the earlier ones alone"
+            if first._posterior.data.is_sequential
+            else "all the others (PSIS-LOO)"
+        )
         method = [
-            "elpd is the summed log probability of the answers, each predicted from all the others "
-            "(PSIS-LOO). Higher is better. ± is the standard error across people, or across "
-            "answers if that is larger.",
+            f"elpd is the summed log probability of the answers, each predicted from {source}. "
+            "Higher is better. ± is the standard error across people, or across answers if that is "
+            "larger.",
             *(f"{label}: {fit.method.describe()}" for label, fit in self._fits.items()),
         ]
         return Group(
@@ -299,7 +304,7 @@ def _on_pareto_k(fits: Mapping[str, Fit], loo: Sequence[LeaveOneOut]) -> Iterato
     if left := [
         f"{x.imprecise:,} under {k}" for k, x in zip(fits, loo, strict=True) if x.imprecise
     ]:
-        yield f"That was not possible for {text.listed(left)}, whose own elpd is imprecise."
+        yield f"The elpd of some answers is imprecise: {text.listed(left)}."
 
 
 def _by_participant(fits: Mapping[str, Fit], figure: str) -> Floats:

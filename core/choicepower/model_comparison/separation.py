@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from choicepower.interfaces.problems import Problems
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import Setup
 from choicepower.numerics import figures
+from choicepower.numerics.playing import Played, along
 from choicepower.numerics.predictor import Predictor, natural_table, problem_chunks
 from choicepower.output.result import scalars
 from choicepower.parallel.workers import Workers
@@ -64,20 +65,25 @@ def model_recovery_fits(
 
     model, rng = experiment.setup.model, stream(seed, "model recovery", true)
     problems, met, answers = simulate_choices(experiment, truths, rng)
-    fits = [fitted(space, problems, met, answers, np.ones(met.shape)) for space in spaces]
+    counts = Played(problems, met).counts()
+    fits = [fitted(space, problems, met, answers * counts[..., None], counts) for space in spaces]
     deviance, rank = np.swapaxes(fits, 0, 1)
     closest = np.full(deviance.shape, 0.0 if with_closest else np.nan)
     if with_closest:
         # Fitted to someone's expected answers, a model comes as close to them as it can.
-        problems, _, weights = experiment.expected(EXPECTED_EXPERIENCES, rng)
-        natural = natural_table(model, problems, truths.vectors)
+        if model.learns:
+            natural = Predictor.of(model, problems, met).natural(truths.vectors, 0)
+        else:
+            problems, _, weights = experiment.expected(EXPECTED_EXPERIENCES, rng)
+            natural = natural_table(model, problems, truths.vectors)
+            met = np.tile(np.arange(len(problems)), (len(truths), 1))
+            counts = np.broadcast_to(weights, met.shape)
         mean = model.response.mean(natural, exact=True)
         own = (mean * natural).sum(axis=-1) - model.response.log_normaliser(natural, exact=True)
-        met = np.tile(np.arange(len(problems)), (len(truths), 1))
-        counts = np.broadcast_to(weights, met.shape)
         for other in set(range(len(spaces))) - {true}:
-            least, _ = fitted(spaces[other], problems, met, mean * weights[:, None], counts)
-            closest[other] = np.round(np.maximum(own @ weights + least / 2, 0) / math.log(2), 3)
+            least, _ = fitted(spaces[other], problems, met, mean * counts[..., None], counts)
+            nats = np.vecdot(own, counts) + least / 2
+            closest[other] = np.round(np.maximum(nats, 0) / math.log(2), 3)
     return ModelRecoveryFits(
         deviance + 2 * rank, deviance + math.log(experiment.answers) * rank, closest
     )
@@ -94,7 +100,7 @@ def expected_divergences(
 ) -> Floats:
     """Bits of shape (replicates, true models, other models, problems)."""
     seed, found = setups[0].seed, []
-    points = POINTS // 4 if experiment.is_sampled else POINTS
+    points = POINTS // 4 if experiment.is_sampled or setups[0].model.learns else POINTS
     for replicate in range(REPLICATES):
         rng = stream(seed, "between models", replicate)
         met = experiment.expected(EXPERIENCES, rng)
@@ -102,11 +108,31 @@ def expected_divergences(
             x.true.draw(spread_points(points, x.true.dimensions, rng.random(x.true.dimensions)))
             for x in setups
         ]
+        if setups[0].model.learns:
+            found.append(_along_own_trials(setups, met.problems, people, rng))
+            continue
         chunks = problem_chunks(len(met.problems), points)
         predictors = ([Predictor.of(x.model, met.problems, own) for x in setups] for own in chunks)
         tasks = [partial(_on_chunk, each, people, setups[0].floor) for each in predictors]
         found.append(met.by_origin(np.concatenate(list(workers.run("Divergence", tasks)), axis=-1)))
     return np.asarray(np.maximum(found, 0) / math.log(2))
+
+
+def _along_own_trials(
+    setups: Sequence[Setup], task: Problems, people: Sequence[Arrays], rng: np.random.Generator
+) -> Floats:
+    """Each true person plays the task, and is set against a random person of each model."""
+    table, floor = np.empty((len(setups), len(setups), len(task))), setups[0].floor
+    for true, (setup, own) in enumerate(zip(setups, people, strict=True)):
+        played = along(Predictor.of(setup.model, task, slice(None)), own, rng)
+        divergence = played.response.divergence_from(played.natural(own, floor), exact=True)
+        for other, (rival, theirs) in enumerate(zip(setups, people, strict=True)):
+            order = rng.permutation(len(next(iter(theirs.values()))))
+            natural = replace(played, model=rival.model).natural(
+                {k: x[order] for k, x in theirs.items()}, floor
+            )
+            table[true, other] = divergence(natural).mean(axis=0)
+    return table
 
 
 def _on_chunk(predictors: Sequence[Predictor], people: Sequence[Arrays], floor: float) -> Floats:

@@ -208,6 +208,10 @@ class Setup:
                 "your outcomes."
             )
 
+    def require_separate_problems(self, what: str) -> None:
+        if self.model.learns:
+            raise InputError(separate_problems_only(what))
+
     def require_free(self, names: Iterable[str]) -> None:
         if not self.free:
             raise InputError("Every parameter is fixed, so there is nothing to measure. Free one.")
@@ -238,6 +242,13 @@ class Setup:
         return float(high - low or abs(low - self.true.support(name)[0]))
 
 
+def separate_problems_only(what: str) -> str:
+    return (
+        f"{what} treats problems one by one, but in a learning task each trial depends on those "
+        "before it. To find a shorter or better task, use design."
+    )
+
+
 def make_setup(
     model: ModelSource,
     settings: Settings,
@@ -257,6 +268,11 @@ def make_setup(
     if len(instance.parameters) > MAX_PARAMETERS:
         raise InputError(f"{instance.name} has more than the limit of {MAX_PARAMETERS} parameters.")
     floor = checked_number("floor", settings.only(Floor).floor if floor is None else floor, 0, 0.5)
+    if instance.learns and (settings.only(Experience).samples or settings.only(Cohort).cohort != 1):
+        raise InputError(
+            f"{instance.name} learns from each person's own choices, so --samples and --cohort do "
+            "not apply. Leave them out."
+        )
     if floor == 0.5:
         raise InputError("floor must be below 0.5, where every choice is a coin toss.")
     resolution, nobody = settings.only(Integration).resolution, Population({})

@@ -24,7 +24,7 @@ class PerStakeModel(Model):
     stake: float = 1.0
 
     def __post_init__(self) -> None:
-        shared = ("name", "kind", "citation", "broadcasts", "relative_cost")
+        shared = ("name", "kind", "citation", "broadcasts", "relative_cost", "learns")
         vars(self).update({name: getattr(self.original, name) for name in shared})
 
     @cached_property
@@ -74,8 +74,7 @@ class PerStakeModel(Model):
         )
 
     def prepare(self, problems: Arrays) -> Any:
-        # A stated amount keeps its unit, so its model reads the problems as they are.
-        if not self.response.is_choice:
+        if not self._rescales:
             return self.original.prepare(problems)
         kind = installed().problem_kinds.create(self.kind)
         return self.original.prepare(kind.rescale(problems, 1 / self.stake))
@@ -100,6 +99,11 @@ class PerStakeModel(Model):
                     jacobian[other] = jacobian[other] + own[name] * slope[trailing]
         return table, [jacobian[name] for name in asked]
 
+    @property
+    def _rescales(self) -> bool:
+        """A stated amount keeps its unit, and so do the outcomes that a model learns from."""
+        return self.response.is_choice and not self.learns
+
     @cached_property
     def _original_names(self) -> dict[str, str]:
         return {shown: name for name, shown in self.names.items()}
@@ -112,11 +116,11 @@ class PerStakeModel(Model):
     def _conversions(self) -> dict[str, tuple[PerStake, int]]:
         """Each parameter that the original takes in another unit, with 1 if that is the stake and
         -1 if it is the user's."""
-        sign = 1 if self.response.is_choice else -1
+        sign = 1 if self._rescales else -1
         return {
             x.name: (x.per_stake, sign)
             for x in self.original.parameters
-            if x.per_stake and (x.name in self._in_units) == self.response.is_choice
+            if x.per_stake and (x.name in self._in_units) == self._rescales
         }
 
     def _exponents(self, name: str) -> dict[str, float]:

@@ -124,7 +124,11 @@ def _plan(
     exact = experiment.enumerated(max(MOST_ENUMERATED, len(experiment.problems)))
     # Simulated samples and the rule take turns to be refined.
     level = resolution if exact else (resolution + 1) // 2
-    make_rule = GridRule if GridRule.suits(setup, request, level) else SampledRule
+    make_rule = (
+        GridRule
+        if not setup.model.learns and GridRule.suits(setup, request, level)
+        else SampledRule
+    )
     rule = make_rule(setup, request, level)
     each = experiment.per_problem(FIRST_SIMULATED) * 4 ** (resolution - level)
     if exact := exact or experiment.enumerated(2 * each * len(experiment.problems)):

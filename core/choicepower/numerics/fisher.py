@@ -10,6 +10,7 @@ import numpy as np
 from choicepower.arrays import Arrays, Flags, Floats, Indices
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.population import Population
+from choicepower.numerics.playing import along
 from choicepower.numerics.predictor import Predictor, problem_chunks
 from choicepower.parallel.workers import Workers
 from choicepower.randomness import stream
@@ -103,9 +104,16 @@ def fisher_information(
     steps = dict(zip(names, STEP * signs * units, strict=True))
     stretch = units.T / np.array([sample[name].std() or 1 for name in names], float)
     problems, _, weights = experiment.expected(EXPERIENCES, stream(seed, "fisher samples"))
+    rng = stream(seed, "fisher trials")
     tasks = [
-        partial(_on_chunk, Predictor.of(model, problems, rows), weights[rows], draws, steps)
-        for rows in problem_chunks(len(problems), DRAWS * len(names))
+        partial(
+            _on_chunk,
+            along(Predictor.of(model, problems, rows), draws, rng),
+            weights[rows],
+            draws,
+            steps,
+        )
+        for rows in problem_chunks(len(problems), DRAWS * len(names), model)
     ]
     fisher, directions = sum(workers.run("Fisher information", tasks), np.zeros((2, 1, 1, 1)))
     return FisherInformation(names, fisher, directions, scores @ scores.T / PRIOR_DRAWS, stretch)

@@ -8,7 +8,7 @@ contrastive and the nested Monte Carlo estimators.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -27,6 +27,7 @@ from choicepower.numerics.fisher import (
     fisher_information,
     information_rank,
 )
+from choicepower.numerics.playing import crossed_scores, play
 from choicepower.numerics.predictor import Predictor, problem_chunks
 from choicepower.parallel.checkpoint import serialisable
 from choicepower.parallel.workers import Workers
@@ -49,6 +50,9 @@ MOST_BLOCKS = 128
 """They stop at 262,144, where the information's ceiling is 18 bits."""
 BUDGET = 2e7
 """Never add draws beyond this many predictions. It trades tighter bounds against time."""
+COST_OF_OWN_TRIALS = 8
+"""In a learning task every person needs predictions of their own, so that many times fewer draws
+are affordable. Such models have few parameters, and seldom need more."""
 PRECISE = 0.15
 """Stop adding draws once a person's own parameters hold less of their posterior than this, on
 average. It is a convention that trades the gap between the two bounds against time."""
@@ -119,17 +123,25 @@ def simulate_posterior(
 ) -> Posterior:
     model, seed = experiment.setup.model, experiment.setup.seed
     people = population.sample(PEOPLE, stream(seed, "people"))
-    problems, counts = _shared_samples(experiment, seed)
-    parts = problem_chunks(len(problems), BLOCK)
-    chunks = [(Predictor.of(model, problems, rows), counts[:, rows]) for rows in parts]
-    independent = len(counts) if len(counts) > 1 else PEOPLE
+    if model.learns:
+        problems, independent = experiment.problems, PEOPLE
+        played = play(model, problems, people, stream(seed, "answers"))
+        own = Predictor.of(model, *played), played.statistics(model), played.counts()
+        log_ratios = partial(_along_own_trials, *own, people)
+    else:
+        problems, counts = _shared_samples(experiment, seed)
+        parts = problem_chunks(len(problems), BLOCK)
+        chunks = [(Predictor.of(model, problems, rows), counts[:, rows]) for rows in parts]
+        independent = len(counts) if len(counts) > 1 else PEOPLE
+        log_ratios = partial(_on_shared_problems, chunks, seed, people)
     scales = experiment.setup.scales
     own_features = _features(scales, people, people)
-    most = min(MOST_BLOCKS, BUDGET // (BLOCK * len(problems) * model.relative_cost))
+    cost = model.relative_cost * (COST_OF_OWN_TRIALS if model.learns else 1)
+    most = min(MOST_BLOCKS, BUDGET // (BLOCK * len(problems) * cost))
     sums: list[_Sums] = []
-    wanted = FIRST_BLOCKS
+    wanted = 1 if model.learns else FIRST_BLOCKS
     while True:
-        block = partial(_sum_block, chunks, population, scales, people, seed)
+        block = partial(_sum_block, log_ratios, population, scales, people, seed)
         sums += workers.run("Posterior", [partial(block, k) for k in range(len(sums), wanted)])
         found = _combine(sums, own_features, independent, len(experiment.problems))
         # At best the share falls in proportion to the draws; do not chase what is out of reach.
@@ -154,15 +166,20 @@ def _shared_samples(experiment: Experiment, seed: int) -> tuple[Problems, Floats
     return problems, np.array([np.bincount(row, minlength=len(problems)) for row in met], float)
 
 
-def _sum_block(
-    chunks: Sequence[_Chunk],
-    population: Population,
-    scales: Scales,
-    people: Arrays,
-    seed: int,
-    block: int,
-) -> _Sums:
-    draws = population.sample(BLOCK, stream(seed, "draws", block))
+def _along_own_trials(
+    predictor: Predictor, totals: Floats, counts: Floats, people: Arrays, draws: Arrays
+) -> tuple[Floats, float]:
+    """As `_on_shared_problems`, where the MPD is not found."""
+    natural = predictor.natural(people, 0)
+    own_fit = (totals * natural).sum(axis=-1) - predictor.response.log_normaliser(natural)
+    table = crossed_scores(predictor, totals * counts[..., None], counts, draws, rough=True)
+    return table - np.vecdot(own_fit, counts)[:, None], math.inf
+
+
+def _on_shared_problems(
+    chunks: Sequence[_Chunk], seed: int, people: Arrays, draws: Arrays
+) -> tuple[Floats, float]:
+    """Each person's log-likelihood at each draw, less that at their own parameters; and the MPD."""
     groups = len(chunks[0][1])
     log_ratio, normalisers = np.zeros((PEOPLE, BLOCK)), np.zeros((groups, 1, BLOCK))
     own_fit, mpd = np.zeros(PEOPLE), 0.0
@@ -180,6 +197,19 @@ def _sum_block(
     by_group = log_ratio.reshape(groups, -1, BLOCK)
     by_group -= normalisers
     log_ratio -= own_fit[:, None]
+    return log_ratio, mpd
+
+
+def _sum_block(
+    log_ratios: Callable[[Arrays], tuple[Floats, float]],
+    population: Population,
+    scales: Scales,
+    people: Arrays,
+    seed: int,
+    block: int,
+) -> _Sums:
+    draws = population.sample(BLOCK, stream(seed, "draws", block))
+    log_ratio, mpd = log_ratios(draws)
     log_max = log_ratio.max(axis=1)
     log_ratio -= log_max[:, None]
     # Lower weights count for nothing, and would be slow denormal numbers.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,12 +11,17 @@ import numpy as np
 
 from choicepower.arrays import Arrays, Flags, Floats, Indices, even_chunks
 from choicepower.errors import ChoicePowerError, PluginError, cause_of
+from choicepower.interfaces.learning import TaskKind
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
+from choicepower.modelling.trials import Trials
+from choicepower.numerics.history import History
 from choicepower.responses.base import Response
 
 TABLE_CELLS = 200_000
 """Predictions in one table: few enough to stay in cache, enough to hide Python's overhead."""
+STEP_CELLS, MOST_CELLS = 4096, 2**22
+"""For a model that learns: rows times sequences in one step, and the cap on its whole table."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,34 @@ class Predictor:
     model: Model
     problems: Arrays
     size: int
+    history: History | None = None
+    """For a model that learns: the trials behind the predictions. If they are several people's,
+    the last axes of the parameters run over those people."""
+    task: Problems | None = None
+    """Or the task, which must be played first."""
 
     @classmethod
     def of(cls, model: Model, problems: Problems, rows: slice | Indices) -> Self:
+        """For trials, `rows` may have a row for each person."""
+        if isinstance(problems.kind, TaskKind):
+            return cls(model, {}, len(problems), task=problems)
+        if isinstance(problems.kind, Trials):
+            own = np.arange(len(problems))[rows] if isinstance(rows, slice) else rows
+            history = History.of(problems.arrays, problems.kind.options, np.atleast_2d(own))
+            return cls(model, {}, own.shape[-1], history)
         arrays = {name: array[rows] for name, array in problems.arrays.items()}
         return cls(model, arrays, len(next(iter(arrays.values()))))
+
+    def of_people(self, people: Indices) -> Self:
+        """Described problems are the same for all."""
+        return replace(self, history=self.history.of_people(people)) if self.history else self
+
+    def rows_a_call(self, cells: int) -> int:
+        """For a table of about so many cells. A loop over trials needs many rows, however long."""
+        wide = (
+            min(STEP_CELLS // self.history.shape[2], MOST_CELLS // self.size) if self.history else 0
+        )
+        return max(cells // self.size, wide)
 
     @cached_property
     def prepared(self) -> Any:
@@ -48,7 +76,8 @@ class Predictor:
 
     def predict(self, values: Arrays) -> Floats:
         """Shape (*batch, problems), for parameter arrays that broadcast to the batch's shape."""
-        batch = np.broadcast_shapes(*(np.shape(value) for value in values.values()))
+        people = self.history.people if self.history else ()
+        batch = np.broadcast_shapes(people, *(np.shape(value) for value in values.values()))
         each = (self.size, *self.response.prediction_shape)
         if self.model.broadcasts:
             columns = {name: np.asarray(value)[..., None] for name, value in values.items()}
@@ -60,8 +89,9 @@ class Predictor:
             wanted = (math.prod(batch), *each)
         # Only an overflow that reaches the table matters.
         with np.errstate(all="ignore"), self._naming_the_model():
-            table = np.asarray(self.model.predict(self.prepared, columns))
-            table = table.astype(np.result_type(*columns.values(), np.float32), copy=False)
+            dtype = np.result_type(*columns.values(), np.float32)
+            prepared = self.history.for_batch(len(batch), dtype) if self.history else self.prepared
+            table = np.asarray(self.model.predict(prepared, columns)).astype(dtype, copy=False)
         return self._possible(self._checked(table, wanted, columns), columns).reshape(batch + each)
 
     def natural(self, values: Arrays, floor: float) -> Floats:
@@ -69,7 +99,7 @@ class Predictor:
 
     def natural_in_single_precision(self, values: Arrays, floor: float) -> Floats:
         """In single precision, which a model with derivatives can also compute in."""
-        if self.single_precision:
+        if self.single_precision or self.history:
             table = self.predict({name: x.astype(np.float32) for name, x in values.items()})
             if np.isfinite(table).all():
                 return self.response.natural(table, floor)
@@ -130,20 +160,24 @@ class Predictor:
         cell = np.unravel_index(wrong.argmax(), wrong.shape)[: len(cells)]
         person = (f"{k}={np.broadcast_to(x, cells)[cell]:.4g}" for k, x in columns.items())
         problem = (f"{k}={x[cell[-1]].tolist()}"[:200] for k, x in self.problems.items())
+        where = (
+            f"for the problem {', '.join(problem)}" if self.problems else f"on trial {cell[-1] + 1}"
+        )
         return PluginError(
-            f"The model {self.model.name} predicted {what} at {', '.join(person)}, for the problem "
-            f"{', '.join(problem)}. Narrow the priors, bounds or domain, or rescale the outcomes; "
-            "if all are moderate, the model is at fault."
+            f"The model {self.model.name} predicted {what} at {', '.join(person)}, {where}. Narrow "
+            "the priors, bounds or domain, or rescale the outcomes; if all are moderate, the model "
+            "is at fault."
         )
 
 
-def problem_chunks(problems: int, rows: int) -> list[slice]:
-    """Sized for tables with this many parameter rows."""
-    return even_chunks(problems, TABLE_CELLS // rows)
+def problem_chunks(problems: int, rows: int, model: Model | None = None) -> list[slice]:
+    """Sized for tables with this many parameter rows. A model that learns takes all at once, since
+    each chunk would go through the trials before it again."""
+    return even_chunks(problems, problems if model and model.learns else TABLE_CELLS // rows)
 
 
 def predictors(model: Model, problems: Problems, rows: int) -> Iterator[Predictor]:
-    for chunk in problem_chunks(len(problems), rows):
+    for chunk in problem_chunks(len(problems), rows, model):
         yield Predictor.of(model, problems, chunk)
 
 

@@ -12,6 +12,7 @@ from choicepower.arrays import Arrays, Floats
 from choicepower.interfaces.prior import MarginalPrior
 from choicepower.modelling.setup import Setup
 from choicepower.numerics.integrals import Integrals, Request, shifted
+from choicepower.numerics.playing import along
 from choicepower.numerics.predictor import Predictor
 from choicepower.randomness import stream
 
@@ -49,13 +50,13 @@ class SampledRule:
         sobol = qmc.Sobol(sum(sizes), rng=stream(setup.seed, "sobol", self._resolution, replicate))
         # With few problems a table is too small to hide Python's overhead. Sobol needs powers of 2.
         together = min(1 << (FEW_PROBLEMS // predictor.size or 1).bit_length() - 1, self._blocks)
-        blocks = []
+        blocks, rng = [], stream(setup.seed, "playing", self._resolution, replicate)
         for _ in range(self._blocks // together):
             points = sobol.random(POINTS * together)
             true, alternative, coins = np.split(points, np.cumsum(sizes)[:2], axis=1)
             redrawn = dict(zip(setup.free, coins.T < 0.5, strict=True))
             people = setup.true.draw(true), setup.alternative.draw(alternative)
-            blocks.append(self._on_points(predictor, *people, redrawn))
+            blocks.append(self._on_points(along(predictor, people[0], rng), *people, redrawn))
         return Integrals.mean_of(blocks)
 
     def _on_points(
@@ -106,5 +107,7 @@ class SampledRule:
         return Integrals([np.maximum(nats, 0) for nats in mpd], upd, effect, floored)
 
     def _exchangeable(self, name: str) -> bool:
+        if self._setup.model.learns:
+            return False  # The trials are the true person's, so the two cannot trade places.
         prior = self._setup.true.priors[name]
         return isinstance(prior, MarginalPrior) and prior is self._setup.alternative.priors[name]

@@ -156,4 +156,11 @@ def on_priors(setup: Setup, outcomes: str) -> Iterator[str]:
 def set_fields(experiment: Experiment) -> dict[str, Any]:
     """The fields with which most results begin."""
     own, scale = experiment.problems, experiment.setup.scale
-    return {"set": own.name, "credit": own.credit, "problems": len(own), "scale": scale}
+    noun = "trial" if experiment.setup.model.learns else "problem"
+    return {
+        "set": own.name,
+        "credit": own.credit,
+        "problems": len(own),
+        "scale": scale,
+        "_noun": noun,
+    }

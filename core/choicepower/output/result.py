@@ -79,6 +79,8 @@ class SetResult(Result):
     credit: str
     problems: int
     scale: float
+    _noun: str = dataclasses.field(default="problem", kw_only=True)
+    """What its problems are called: those of a learning task are trials."""
 
 
 def plain(value: Any) -> Any:

@@ -11,6 +11,7 @@ from choicepower.arrays import Arrays
 from choicepower.interfaces.estimator import Estimator
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.population import Population
+from choicepower.numerics.playing import along
 from choicepower.numerics.predictor import Predictor
 from choicepower.output.files import require_writable
 from choicepower.output.record import RecordedSettings
@@ -46,10 +47,14 @@ def _described(experiment: Experiment) -> dict[str, object]:
     setup, problems = experiment.setup, experiment.problems
     shown = RecordedSettings.of(setup)
     found = {x.name: getattr(shown, x.name) for x in fields(shown) if x.name not in FOR_READERS}
-    some = problems.take(np.arange(0, len(problems), -(-len(problems) // PROBED_PROBLEMS)))
-    met, _ = Experiment(setup, some).drawn(1, stream(0, "probe"))
     people = {name: x[:PROBED_PEOPLE] for name, x in draws_of(setup.true).items()}
-    predictions = Predictor.of(setup.model, met, slice(PROBED_PROBLEMS)).predict(people)
+    if setup.model.learns:
+        whole = Predictor.of(setup.model, problems, np.arange(min(len(problems), PROBED_PROBLEMS)))
+        predictions = along(whole, people, stream(0, "probe")).predict(people)
+    else:
+        some = problems.take(np.arange(0, len(problems), -(-len(problems) // PROBED_PROBLEMS)))
+        met, _ = Experiment(setup, some).drawn(1, stream(0, "probe"))
+        predictions = Predictor.of(setup.model, met, slice(PROBED_PROBLEMS)).predict(people)
     return found | {
         "prior": (shown.prior, draws_of(setup.true)),
         "alt_prior": (shown.alt_prior, draws_of(setup.alternative)),

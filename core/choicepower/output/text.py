@@ -72,9 +72,9 @@ def without_folder(name: str) -> str:
     return (in_a_folder and path.name) or name
 
 
-def heading(name: str, problems: int, scale: float) -> Text:
+def heading(name: str, problems: int, scale: float, noun: str = "problem") -> Text:
     scaled = "" if scale == 1 else f", outcomes times {scale:g}"
-    return Text(f"{name}: {counted(problems, 'problem')}{scaled}", style="bold")
+    return Text(f"{name}: {counted(problems, noun)}{scaled}", style="bold")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableType:

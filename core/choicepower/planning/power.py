@@ -84,7 +84,9 @@ def powers(settings: PowerSettings, effect: PlannedEffect | None = None) -> Iter
     asked |= {"simulated": study.count, **described(study.analysis)}
     with workers_for(settings, checkpoint_of(settings, [study.experiment], **asked)) as workers:
         sets = [whole]
-        if lengths != [len(whole)]:
+        if spec.setup.model.learns:
+            sets = [whole.take(np.arange(length)) for length in lengths]
+        elif lengths != [len(whole)]:
             selector = Selector(sized_for(spec.compound(whole, workers), whole), whole)
             sets = [whole.take(np.sort(selector.select(length))) for length in lengths]
         curves = study.curves([Experiment.of(spec.setup, x) for x in sets], workers)

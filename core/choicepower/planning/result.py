@@ -122,7 +122,7 @@ class Power(SetResult):
         table = self.to_frame()
         for each in self.lengths:
             people, power, _ = each._curve
-            (line,) = axes.plot(people, power, label=f"{each.problems} problems")
+            (line,) = axes.plot(people, power, label=f"{each.problems} {self._noun}s")
             if not each.problems:
                 line.set(label="known exactly", color="0.5", linestyle="--")
         axes.axhline(self.target, color="0.3", linestyle=":", linewidth=1)
@@ -192,7 +192,7 @@ class Power(SetResult):
             ]
             for each in self.lengths
         ]
-        header = ["problems", f"{self._people} for {self.target:.0%} power", "answers in all"]
+        header = [f"{self._noun}s", f"{self._people} for {self.target:.0%} power", "answers in all"]
         return [*header, *(f"power with {k}" for k in self.lengths[0].power)], rows
 
     @property
@@ -206,7 +206,7 @@ class Power(SetResult):
             "error. Shorter sets are pruned."
         )
         return Group(
-            text.heading(self.set, self.problems, self.scale),
+            text.heading(self.set, self.problems, self.scale, self._noun),
             Text(self.hypothesis + "\n"),
             text.table(*self.table()),
             Text(f"{self.test} Put the answers in one file{column}, and run:\n"),

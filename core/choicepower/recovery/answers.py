@@ -7,6 +7,7 @@ from choicepower.fitting.blocks import Block, into_blocks
 from choicepower.interfaces.model import Model
 from choicepower.interfaces.problems import Problems
 from choicepower.modelling.experiment import Experiment
+from choicepower.numerics.playing import play
 from choicepower.numerics.predictor import Predictor, problem_chunks
 from choicepower.recovery.truths import Truths
 
@@ -18,6 +19,10 @@ def simulate_blocks(
     experiment: Experiment, truths: Truths, units: Indices, rng: np.random.Generator
 ) -> tuple[Problems, list[Block]]:
     """The problems that these people, or cohorts, meet, and their answers."""
+    if (model := experiment.setup.model).learns:
+        played = play(model, experiment.problems, truths.of(units), rng)
+        block = Block(units, played.rows, played.statistics(model), np.ones(played.rows.shape))
+        return played.trials, [block.weighted(played.counts())]
     if experiment.is_sampled:
         problems, met = experiment.drawn(len(units), rng)
         unit, ones = np.arange(len(units)).repeat(met.shape[1]), np.ones(met.size)
@@ -27,7 +32,6 @@ def simulate_blocks(
         problems = experiment.problems
         counts = np.full((len(units), len(problems)), float(experiment.sampling.cohort))
         asked = [(units, np.arange(len(problems)), counts)]
-    model = experiment.setup.model
     return problems, [_answered(model, problems, truths, *each, rng) for each in asked]
 
 
@@ -58,7 +62,10 @@ def simulate_choices(
 ) -> tuple[Problems, Indices, Floats]:
     """The distinct problems met; and for each person and problem of the set, which, and the
     answer's statistics."""
-    model, (problems, met) = experiment.setup.model, experiment.drawn(len(truths), rng)
+    if (model := experiment.setup.model).learns:
+        played = play(model, experiment.problems, truths.of(np.arange(len(truths))), rng)
+        return *played, played.statistics(model)
+    problems, met = experiment.drawn(len(truths), rng)
     answers = np.empty((*met.shape, model.response.channels))
     together = PEOPLE_TOGETHER if experiment.is_sampled else len(truths)
     for people in even_chunks(len(truths), together):

@@ -142,7 +142,7 @@ class Recovery(SetResult):
         ]
         each_vector = f", {self.repeats:,} for each true vector" if self.repeats > 1 else ""
         return Group(
-            text.heading(self.set, self.problems, self.scale),
+            text.heading(self.set, self.problems, self.scale, self._noun),
             Text(f"{text.counted(self.fits, 'fit')}{each_vector}; truths from {self.source}.\n"),
             text.table(*self.table(ERRORS)),
             text.table(*self.table(OTHERS)),

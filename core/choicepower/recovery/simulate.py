@@ -18,6 +18,7 @@ from choicepower.interfaces.problems import Problems
 from choicepower.modelling.catch_trials import CATCH, catch_trials_in
 from choicepower.modelling.experiment import Experiment
 from choicepower.modelling.setup import make_setup
+from choicepower.numerics.playing import trial_labels
 from choicepower.output import text
 from choicepower.output.plots import AxesSource, Figure, plot_ranked
 from choicepower.output.record import RecordedSettings, footer, set_fields
@@ -59,6 +60,8 @@ class Simulation(SetResult):
     _truths: Arrays
     _answers: NDArray[Any]
     """Options' numbers from 0, or numeric answers."""
+    _labels: Arrays
+    """For a learning task, each trial's block, number and any stimulus."""
 
     def to_frame(self) -> pd.DataFrame:
         """The choices, in the format that `fit` reads."""
@@ -67,6 +70,9 @@ class Simulation(SetResult):
         person, problem = np.divmod(table.index.to_numpy(), len(self._ids))
         table = table.reset_index(drop=True)
         table.insert(0, "participant", person + 1)
+        if self._labels:
+            labels = pd.DataFrame(dict(self._labels)).take(problem).reset_index(drop=True)
+            return pd.concat([table[["participant"]], labels, table.iloc[:, 1:]], axis=1)
         table.insert(1, "problem", np.array(self._ids)[problem])
         if self._catch.any():
             table[CATCH] = self._catch[problem].astype(int)
@@ -115,7 +121,7 @@ class Simulation(SetResult):
             else f"chose A {np.mean(self._answers == 0):.1%} of the time"
         )
         return Group(
-            text.heading(self.set, self.problems, self.scale),
+            text.heading(self.set, self.problems, self.scale, self._noun),
             Text(
                 f"{text.counted(self.people, 'simulated participant')}, with truths from "
                 f"{self.source}, {did}."
@@ -154,6 +160,7 @@ def simulate(settings: SimulateSettings) -> Simulation:
         _ids=experiment.problems.ids,
         _problems=experienced,
         _met=met,
+        _labels=immutabledict(trial_labels(whole) if setup.model.learns else {}),
         _catch=catch_trials_in(whole),
         _truths=immutabledict(true.completed(setup).of(np.arange(len(true)))),
         _answers=setup.model.response.answers(answers),

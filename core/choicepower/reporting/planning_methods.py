@@ -21,7 +21,11 @@ from choicepower.screening.result import Screening
 
 
 def planning_methods(
-    setup: Setup, screening: Screening, recovery: Recovery, pruning: Pruning, sizes: Sequence[Power]
+    setup: Setup,
+    screening: Screening,
+    recovery: Recovery,
+    pruning: Pruning | None,
+    sizes: Sequence[Power],
 ) -> str:
     settings = screening.settings
     changed = distributions(settings.changed_priors, settings.alt_prior_summary)
@@ -30,8 +34,11 @@ def planning_methods(
     for name, each in screening.parameters.items():
         verdicts.setdefault(each.verdict, []).append(name)
     judged = "; ".join(f"{listed(x)} {k}" for k, x in verdicts.items() if k != "fixed")
+    noun = "trial" if setup.model.learns else "decision problem"
     model = [
-        f"We assessed how well {text.counted(screening.problems, 'decision problem')} recover the "
+        "We assessed how well "
+        f"{text.counted(screening.problems, noun)} "
+        "recover the "
         f"parameters of {model_name(setup.form)}.",
         *on_model(setup.form, settings, setup.fixed),
         f"Outcomes were multiplied by {screening.scale:g}." * (screening.scale != 1),
@@ -57,7 +64,9 @@ def planning_methods(
         f"We then simulated {recovery.fits:,} data sets from the population, and estimated the "
         f"parameters of each by {estimator_in_words(recovery.method.estimator)}.",
         "Greedy selection with exchange, on the expected posterior precision, gave a subset of "
-        f"{pruning.problems:,} that keeps {pruning.share:.0%} of the whole set's precision.",
+        f"{pruning.problems:,} that keeps {pruning.share:.0%} of the whole set's precision."
+        if pruning
+        else "Divergences were taken along the true person's simulated choices.",
     ]
     return paragraphs(model, study, [*_on_sample_size(sizes), on_software(settings)])
 
@@ -82,7 +91,7 @@ def _on_sample_size(sizes: Sequence[Power]) -> Iterator[str]:
         given += [f"{k} {x:g} times as large in the second" for k, x in each.group_ratio.items()]
         people = f"{whole.people:,}" if whole.people else f"more than {whole._curve.people[-1]:,}"
         yield (
-            f"With {whole.problems:,} problems, {each.target:.0%} power for {what}"
+            f"With {whole.problems:,} {each._noun}s, {each.target:.0%} power for {what}"
             + f" ({'; '.join(given)})" * bool(given)
             + f" takes {people} {each._people}."
         )

@@ -10,7 +10,7 @@ import pandas as pd
 from rich.console import RenderableType
 
 from choicepower.data.problems import resolve_problems
-from choicepower.designing.listing import listing, listing_cells
+from choicepower.designing.listing import listing, listing_cells, stretches
 from choicepower.designing.prune import prune
 from choicepower.designing.result import Pruning
 from choicepower.designing.spec import usual_people
@@ -27,7 +27,7 @@ from choicepower.planning import Hypothesis, PowerSettings
 from choicepower.planning.hypothesis import COLUMNS, PlannedEffect
 from choicepower.planning.power import powers
 from choicepower.planning.result import Power
-from choicepower.recovery.recover import MAX_FITS
+from choicepower.recovery.recover import MAX_FITS, recover
 from choicepower.recovery.result import Recovery
 from choicepower.reporting import ReportSettings
 from choicepower.reporting.page import MOST_ROWS, Page
@@ -64,7 +64,7 @@ class Report(Page):
     Attributes:
         screening: The screen of the set.
         recovery: The recovery study that checks it.
-        pruning: The shorter set that is suggested.
+        pruning: The shorter set that is suggested; None for a learning task.
         sample_sizes: A `Power` for the effect that was asked for, or else for a medium difference
             between two groups in each parameter.
 
@@ -77,7 +77,7 @@ class Report(Page):
 
     screening: Screening
     recovery: Recovery
-    pruning: Pruning
+    pruning: Pruning | None
     sample_sizes: tuple[Power, ...]
     _listing: pd.DataFrame
     _setup: Setup
@@ -117,12 +117,15 @@ class Report(Page):
         return self.screening.__rich__()
 
     def _parts(self) -> dict[str, Result]:
-        return {"screening": self.screening, "recovery": self.recovery, "pruning": self.pruning}
+        pruning: dict[str, Result] = {"pruning": self.pruning} if self.pruning else {}
+        return {"screening": self.screening, "recovery": self.recovery, **pruning}
 
     def _content(self) -> dict[str, Any]:
         screening = self.screening
         return {
             **self._parts(),
+            "pruning": self.pruning,
+            "noun": "trials" if self._setup.model.learns else "decision problems",
             "title": f"{screening.set}: parameter recovery",
             "sample_sizes": self.sample_sizes,
             "findings": list(on_the_set(screening)),
@@ -143,8 +146,11 @@ class Report(Page):
             "screening": self.screening.to_frame(),
             "contributions": self.screening.to_frame("problem"),
             "recovery": self.recovery.to_frame(),
-            "kept": self.pruning.to_frame(),
-            "dropped": self.pruning.to_frame("dropped"),
+            **(
+                {"kept": own.to_frame(), "dropped": own.to_frame("dropped")}
+                if (own := self.pruning)
+                else {}
+            ),
         }
 
     def _cells(self) -> dict[str, text.Cells]:
@@ -154,13 +160,15 @@ class Report(Page):
             "effects": effect_table(self.screening),
             "discrimination": discrimination_table(self.screening),
             "recovery": self.recovery.table(),
-            "pruning": self.pruning.error_table(0),
+            **({"pruning": self.pruning.error_table(0)} if self.pruning else {}),
             "contributions": self._contributions(),
             "problems": listing_cells(self._listing),
         }
 
     def _contributions(self) -> text.Cells:
         header, rows = problem_table(self.screening, MOST_ROWS)
+        if self.pruning is None:
+            return header, rows
         dropped = self.pruning.to_frame("dropped")
         reasons = dict(zip(dropped["problem"], dropped["reason"], strict=True))
         kept = set(self.pruning.kept)
@@ -198,11 +206,19 @@ def report(settings: ReportSettings) -> Report:
     effect = PlannedEffect.of(settings, setup) if asked else None
     screening = screen(whole, setup.requested, **shared, **vars(settings.only(Discriminating)))
     keep, share = settings.keep, KEPT_SHARE if settings.keep is None else None
-    pruning = prune(whole, setup.requested, keep=keep, target_share=share, people=people, **shared)
-    first = whole.take(np.arange(min(len(whole), MOST_ROWS)))
-    listed = listing(Experiment.of(setup, whole).setup, first)
-    sizes = _sample_sizes(settings, setup, effect, whole, pruning, max(min(people, SIMULATED), 100))
-    return Report(screening, pruning.before[0], pruning, sizes, listed, setup)
+    experiment = Experiment.of(setup, whole)
+    if setup.model.learns:
+        pruning, recovery = None, recover(whole, setup.requested, people=people, **shared)
+        lengths = [-(-len(whole) // 2) if keep is None else keep, len(whole)]
+        listed = stretches(whole)[:MOST_ROWS]
+    else:
+        pruning = prune(
+            whole, setup.requested, keep=keep, target_share=share, people=people, **shared
+        )
+        recovery, lengths = pruning.before[0], [pruning.problems, pruning.candidates]
+        listed = listing(experiment.setup, whole.take(np.arange(min(len(whole), MOST_ROWS))))
+    sizes = _sample_sizes(settings, setup, effect, whole, lengths, max(min(people, SIMULATED), 100))
+    return Report(screening, recovery, pruning, sizes, listed, setup)
 
 
 def _sample_sizes(
@@ -210,7 +226,7 @@ def _sample_sizes(
     setup: Setup,
     effect: PlannedEffect | None,
     whole: Problems,
-    pruning: Pruning,
+    lengths: list[int],
     simulated: int,
 ) -> tuple[Power, ...]:
     """With the whole set, and with as many problems as are suggested."""
@@ -218,7 +234,6 @@ def _sample_sizes(
         return ()
     groups = (Hypothesis, Priors, Scale, Experience, Seed, Cores)
     shared = {name: x for group in groups for name, x in vars(settings.only(group)).items()}
-    lengths = [pruning.problems, pruning.candidates]
     planned = PowerSettings(whole, settings.model, keep=lengths, simulated=simulated, **shared)
     names = compress(setup.true.varying, weights_of(setup, {}))
     medium = PlannedEffect("difference", dict.fromkeys(names, MEDIUM_EFFECT), True, {}, 0)

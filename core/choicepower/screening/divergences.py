@@ -18,6 +18,7 @@ from choicepower.modelling.setup import Setup, make_setup, workers_for
 from choicepower.numerics import figures
 from choicepower.numerics.discrimination import Discrimination, discriminate
 from choicepower.numerics.integrals import Request
+from choicepower.numerics.playing import along
 from choicepower.numerics.predictor import predictors
 from choicepower.output import text
 from choicepower.output.plots import AxesSource, Figure, plot_ranked
@@ -30,6 +31,8 @@ from choicepower_schemas.results import DIVERGENCE_PROBLEMS
 
 REPLICATES, EXPERIENCES = 8, 10_000
 """So many runs of so many sampled problems. Their scatter gives the error."""
+PLAYS = 2048
+"""Of a learning task, in each of those runs."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +74,7 @@ class Divergence(Result):
     settings: RecordedSettings
     _ids: tuple[str, ...]
     _replicates: Floats
+    _noun: str
 
     @classmethod
     def _of(
@@ -120,7 +124,7 @@ class Divergence(Result):
 
     def __rich__(self) -> RenderableType:
         return Group(
-            text.heading(self.set, self.problems, self.scale),
+            text.heading(self.set, self.problems, self.scale, self._noun),
             Text(self.summary()),
             floor_footer(self.settings, [self.floor_share], self.method, [self.credit]),
         )
@@ -147,7 +151,11 @@ def kl_divergence(settings: DivergenceSettings) -> Divergence:
     setup = replace(setup, alternative=setup.holding(settings.alternative).true)
     experiment = read_experiment(setup, settings.problems)
     setup = experiment.setup
-    if exact := experiment.enumerated(REPLICATES * EXPERIENCES):
+    if setup.model.learns:
+        task = experiment.expected(0, rng := stream(setup.seed, "playing"))
+        found = [_between(setup, task, PLAYS, rng) for _ in range(REPLICATES)]
+        method = f"{PLAYS * REPLICATES:,} simulated runs of the true person"
+    elif exact := experiment.enumerated(REPLICATES * EXPERIENCES):
         # Nothing is integrated, so replicates agree and the error is 0.
         found, method = [_between(setup, exact)] * 2, "exact"
     else:
@@ -159,13 +167,16 @@ def kl_divergence(settings: DivergenceSettings) -> Divergence:
     return Divergence._of("KL divergence", setup.free, experiment, bits, **more)
 
 
-def _between(setup: Setup, weighted: WeightedProblems) -> tuple[Floats, float]:
+def _between(
+    setup: Setup, weighted: WeightedProblems, runs: int = 1, rng: np.random.Generator | None = None
+) -> tuple[Floats, float]:
     """Bits for each problem of the set, and the share of predictions at the floor."""
     response, nats, floored = setup.model.response, [], []
-    for chunk in predictors(setup.model, weighted.problems, rows=1):
-        both = [chunk.predict(x.draw(np.empty((1, 0)))) for x in (setup.true, setup.alternative)]
+    people = [x.draw(np.empty((runs, 0))) for x in (setup.true, setup.alternative)]
+    for chunk in predictors(setup.model, weighted.problems, runs):
+        both = list(map((along(chunk, people[0], rng) if rng else chunk).predict, people))
         own, theirs = (response.natural(table, setup.floor) for table in both)
-        nats.append(response.divergence_from(own, exact=True)(theirs)[0])
+        nats.append(response.divergence_from(own, exact=True)(theirs).mean(axis=0))
         floored.append(response.at_floor(np.concatenate(both), setup.floor).mean(axis=0))
     bits = weighted.by_origin(np.maximum(np.concatenate(nats), 0)) / math.log(2)
     return bits, float(np.average(np.concatenate(floored), weights=weighted.weights))

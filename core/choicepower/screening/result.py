@@ -136,7 +136,7 @@ class Screening(SetResult):
 
     def __rich__(self) -> RenderableType:
         return Group(
-            text.heading(self.set, self.problems, self.scale),
+            text.heading(self.set, self.problems, self.scale, self._noun),
             Text(),
             text.aligned(_answer(self)),
             Text("\n".join(["", *on_the_set(self), ""])),
@@ -263,10 +263,10 @@ def on_the_set(result: Screening) -> Iterator[str]:
     if not (groups or result.trade_offs):
         yield "No parameters are confounded, and none trade off strongly."
     if result.uninformative:
-        count = text.counted(len(result.uninformative), "problem")
+        count = text.counted(len(result.uninformative), result._noun)
         yield f"Contributing (almost) nothing, {count}: {text.listed(result.uninformative)}."
     else:
-        yield "Every problem contributes."
+        yield f"Every {result._noun} contributes."
 
 
 def _precision_cells(each: ScreenedParameter) -> list[str]:

@@ -129,7 +129,7 @@ def _parameter(
     partners = tuple(other for group in groups for other in group.parameters if other != name)
     share, reliability = (spread.share, spread.reliability) if spread else (None, None)
     verdict, reason = verdict_of(seen, reliability, partners)
-    length = None if partners else len(experiment.problems)
+    length = None if partners or setup.model.learns else len(experiment.problems)
     return ScreenedParameter(
         **totals,
         reliability=reliability,
@@ -170,7 +170,12 @@ def _notes(
             f"These figures are for one person's {counted(len(problems), 'choice')}. If the study "
             "pools its people for one estimate, give their number with --cohort."
         )
-    if repeats := problems.count_repeats():
+    if setup.model.learns:
+        yield (
+            "Each trial counts as a problem, and divergences are taken along the choices that the "
+            "true person makes in a simulation."
+        )
+    elif repeats := problems.count_repeats():
         yield (
             f"The set has {counted(repeats, 'repeat')} of an earlier problem. All figures take "
             "each answer as independent, which fails if people remember what they chose."

@@ -22,6 +22,10 @@ Few suffice for estimates that are only averaged over."""
 THOROUGH_ROUNDS = (32, 64)
 """The same for estimates that will be reported. `tests/validation` holds the share of maxima that
 they miss."""
+SEQUENTIAL_GRID, SEQUENTIAL_ROUNDS = 8, (4, 16)
+"""For a model that learns, each start costs each unit a pass through its trials. Its grid is so
+many
+times coarser, and with few parameters it has these rounds."""
 AGREEMENT = 0.005
 """Searches that end this close in score, or 0.01 in deviance, confirm each other."""
 COARSE_GAIN = 6.0
@@ -41,7 +45,10 @@ leave much of the box unexplored."""
 
 def maximise(likelihood: cp.Likelihood, score: cp.Score) -> OptimizeResult:
     many_starts = likelihood.thorough or likelihood.multimodal
-    best, multimodal = multistart(likelihood, score, THOROUGH_ROUNDS if many_starts else ROUNDS)
+    rounds = THOROUGH_ROUNDS if many_starts else ROUNDS
+    if likelihood.sequential and len(likelihood.box) <= FEW_PARAMETERS:
+        rounds = SEQUENTIAL_ROUNDS
+    best, multimodal = multistart(likelihood, score, rounds)
     if many_starts:
         best = best.joined(from_nested_models(likelihood, score)).best()
     units = np.flatnonzero(likelihood.thorough & (multimodal | likelihood.multimodal))
@@ -56,7 +63,8 @@ def multistart(
     """Each unit's best local maximum, and whether its likelihood looks like one with lapses."""
     # Some starts lie on the bounds, as many maxima do.
     count = len(likelihood.box)
-    grid = np.clip(1.1 * cp.spread_points(GRIDS[:count][-1], count) - 0.05, 0, 1)
+    size = GRIDS[:count][-1] // (SEQUENTIAL_GRID if likelihood.sequential else 1)
+    grid = np.clip(1.1 * cp.spread_points(size, count) - 0.05, 0, 1)
     # Sorted by orthant, parts of the grid are regions of the box, and their starts differ.
     grid = grid[np.lexsort(grid.T > 0.5)]
     scores, chance = likelihood.crossed(grid, score, rough=True), likelihood.chance(score)

@@ -25,6 +25,7 @@ CITATIONS = {
     "vincent-2016": "Vincent (2016)",
     "bruhin-2019": "Bruhin, Fehr & Schunk (2019)",
     "erev-2010": "Erev et al. (2010)",
+    "gershman-2018": "Gershman (2018)",
 }
 WIDENING = 2
 """The estimators' prior has this many times the standard deviations. Samples with older adults are

@@ -44,7 +44,7 @@ class UnitDraws(NamedTuple):
     def predictions(self, rough: bool = False) -> Iterator[tuple[slice, Floats]]:
         """For some of the rows at a time, natural parameters of shape (draws, rows, channels)."""
         space = self.part.space
-        for some in problem_chunks(len(self.rows), len(self.values)):
+        for some in problem_chunks(len(self.rows), len(self.values), space.model):
             predictor = Predictor.of(space.model, self.part.problems, self.problems[some])
             natural = predictor.natural_in_single_precision if rough else predictor.natural
             yield some, natural(space.named(self.values), 0)

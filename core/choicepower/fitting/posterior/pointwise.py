@@ -79,6 +79,13 @@ class LeaveOneOut:
         answers = Answers.of(posterior.data)
         table = np.empty((4, len(answers.row)))
         each = partial(_loo, answers, posterior.regression is None)
+        if (data := posterior.data).is_sequential:
+            each = partial(
+                _from_the_past,
+                answers,
+                data.problems.arrays["time"][data.problem],
+                posterior.people,
+            )
         for own, found in posterior.map("Leaving each answer out", DRAWS, each):
             table[:, own] = found
         return cls(answers, table[0], table[1], table[2], table[3] > 0)
@@ -125,6 +132,41 @@ def _loo(answers: Answers, separate: bool, unit: UnitDraws) -> tuple[Indices, Fl
         precise &= separate | (found[2] > HEAVY_TAIL)
         found[0, precise], found[3, precise] = elpd[precise], 0
     return own, found
+
+
+def _from_the_past(
+    answers: Answers, time: Indices, people: Indices, unit: UnitDraws
+) -> tuple[Indices, Floats]:
+    """Leave-future-out: each trial is predicted from the earlier ones alone. Early trials are
+    reached best from the prior, by adding answers, and late ones from the posterior, by removing
+    them. Each takes whichever weights have the larger effective sample size."""
+    own, table = log_likelihoods(answers, unit, rough=True)
+    rows = answers.row[own]
+    order = np.lexsort((time[rows], people[rows]))
+    table, found = table[order].astype(float), np.zeros((4, len(own)))
+    elpd, effective = _predicted(-np.cumsum(table[::-1], axis=0)[::-1], table)
+    found[1, order], _ = _predicted(0 * table, table)
+    if unit.prior and len(own):
+        count = max(min(4 ** (unit.values.shape[1] + 4), PRIOR_DRAWS, MOST_CELLS // len(own)), 512)
+        _, table = log_likelihoods(
+            answers, unit._replace(values=unit.prior(unit.unit, count)), True
+        )
+        table = table[order].astype(float).clip(-1e30)
+        early, size = _predicted(np.cumsum(table, axis=0) - table, table)
+        # Weights that remove many answers have heavy tails, which their sample size understates.
+        better = size > np.minimum(effective, 4 * LEAST_EFFECTIVE)
+        elpd, effective = np.where(better, early, elpd), np.where(better, size, effective)
+    found[0, order], found[3, order] = elpd, effective < LEAST_EFFECTIVE
+    return own, found
+
+
+def _predicted(log_weights: Floats, table: Floats) -> tuple[Floats, Floats]:
+    """For each row, the log of the weighted mean likelihood, and the effective sample size."""
+    weights = np.exp(np.maximum(log_weights - log_weights.max(axis=1, keepdims=True), -100))
+    sums = weights.sum(axis=1)
+    return np.log(np.vecdot(weights, np.exp(np.maximum(table, -200))) / sums), sums**2 / np.vecdot(
+        weights, weights
+    )
 
 
 def _integrated(whole: Floats, left_out: Floats) -> tuple[Floats, Flags]:

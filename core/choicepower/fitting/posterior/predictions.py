@@ -15,30 +15,38 @@ from choicepower.fitting.posterior.draws import Posterior
 from choicepower.fitting.units import UnitFits
 from choicepower.interfaces.model import Curve
 from choicepower.modelling.stakes import completed
-from choicepower.numerics.predictor import natural_table
+from choicepower.numerics.predictor import Predictor
 from choicepower.output.plots import COLOURS, AxesSource, Figure, Panels, plot_style, say_why_empty
+from choicepower.own_models.learning import LearningModel
 
 MOST_CURVES = 150
 
 
 def trial_table(posterior: Posterior) -> pd.DataFrame:
     fits, data, grouping = posterior.fits, posterior.data, posterior.grouping
-    job, form, response = fits.job, fits.setup.form, fits.setup.model.response
+    job, response = fits.job, fits.setup.model.response
     parameters, _ = _in_own_units(fits)
     natural, values = np.empty((len(data.problem), response.channels)), None
     for unit, rows in enumerate(grouping.rows_of_each()):
-        named = job.space.named(fits.found.values[[unit]])
-        natural[rows] = natural_table(job.space.model, job.problems.take(job.problem[rows]), named)[
-            0
-        ]
-        seen = {name: x[data.problem[rows]] for name, x in data.problems.arrays.items()}
-        own = form.subjective_values(seen, {name: x[[unit]] for name, x in parameters.items()})
+        predictor = Predictor.of(job.space.model, job.problems, job.problem[rows])
+        natural[rows] = predictor.natural(job.space.named(fits.found.values[[unit]]), 0)[0]
+        named = {name: x[[unit]] for name, x in parameters.items()}
+        if isinstance(form := fits.setup.form, LearningModel) and predictor.history:
+            own = form.values_and_errors(predictor.history, named)
+            own = None if own is None else own[:, 0]
+        else:
+            seen = {name: x[data.problem[rows]] for name, x in data.problems.arrays.items()}
+            own = form.subjective_values(seen, named)
         if own is not None:
             values = np.empty((len(natural), own.shape[1])) if values is None else values
             # Confounded parameters agree on the choices, but not on the values.
             values[rows] = np.nan if fits.found.confounded[unit].any() else own
     columns: dict[str, Floats] = {}
-    if values is not None:
+    if values is not None and data.is_sequential:
+        columns |= _by_option("subjective_value", values.T[:-1]) | {
+            "prediction_error": values[:, -1]
+        }
+    elif values is not None:
         columns |= _by_option("subjective_value", values.T)
     if response.is_choice:
         chances = np.exp(response.log_chances(natural, exact=True))

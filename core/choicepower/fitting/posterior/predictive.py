@@ -12,7 +12,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from choicepower.arrays import Floats, Indices
-from choicepower.data.choices import column_names
+from choicepower.data.choices import Choices, column_names
 from choicepower.errors import require_among
 from choicepower.fitting.posterior.draws import Posterior, UnitDraws
 from choicepower.output import text
@@ -39,11 +39,13 @@ class Coverage:
 class PredictiveCheck(Result):
     """Observed answers against those that the fit would give: the result of `Fit.check`.
 
-    The study is simulated again from draws of each person's posterior.
+    The study is simulated again from draws of each person's posterior. In a learning task, each
+    trial is simulated from the trials that really came before it.
 
     Attributes:
         data: The name of the file or set that holds the answers.
-        statistic: What is compared: the share of choices for option A, or the mean answer.
+        statistic: What is compared: the share of choices for option A, the mean answer, or in a
+            learning task the share of choices that repeat the last one.
         level: The share of the simulated studies that a predictive interval holds.
         replications: How many studies were simulated.
         coverage: By problem, participant and group, how many were `checked`, and how many of those
@@ -69,17 +71,20 @@ class PredictiveCheck(Result):
         data, job = posterior.data, posterior.fits.job
         groupings = _groupings(posterior, column_names(by))
         sums = {k: np.zeros((len(labels), REPLICATIONS)) for k, (labels, _) in groupings.items()}
-        replicate = partial(_replicated, data.counts, job.seed)
+        option, counts = _counted_option(data)
+        replicate = partial(_replicated, option, counts, job.seed)
         for rows, table in posterior.map("Simulating the study", REPLICATIONS, replicate):
             for name, (_, own) in groupings.items():
                 np.add.at(sums[name], own[rows], table)
-        observed = data.chosen[:, 0] if data.numbers is None else data.numbers * data.counts
+        chosen = data.chosen[np.arange(len(option)), option] * (counts > 0)
+        observed = chosen if data.numbers is None else data.numbers * counts
         tables = {}
         for name, (labels, own) in groupings.items():
-            totals, counts = np.bincount(own, observed), np.bincount(own, data.counts)
-            tables[name] = _compared(labels, totals, counts, sums[name], job.level)
+            totals, answers = np.bincount(own, observed), np.bincount(own, counts)
+            tables[name] = _compared(labels, totals, answers, sums[name], job.level)
         coverage = {k: Coverage(len(x), int(x["outside"].sum())) for k, x in tables.items()}
         statistic = "share choosing A" if data.numbers is None else "mean answer"
+        statistic = "share repeating the last choice" if data.is_sequential else statistic
         figures = statistic, job.level, REPLICATIONS, immutabledict(coverage)
         return cls(data.problems.name, *figures, tables)
 
@@ -176,18 +181,40 @@ def _groupings(posterior: Posterior, by: list[str]) -> dict[str, tuple[list[str]
     groups = data.groups(by or (grouping.columns if grouping.pools(data) else ()))
     if design and not by:
         groups = list(design.groups), design.group[grouping.unit]
+    elif data.is_sequential and not by:
+        arrays = data.problems.arrays
+        above = arrays["outcome"][data.problem - 1] > np.nanmean(np.append(arrays["outcome"], 0))
+        if not grouping.pools(data):
+            groups = (
+                ["after a lower outcome", "after an above-average one"][: 1 + above.any()],
+                1 * above,
+            )
     problems = data.named_problems(posterior.fits.setup.form.units)
     return {"problem": problems, "participant": people, "group": groups}
 
 
-def _replicated(counts: Floats, seed: int, unit: UnitDraws) -> tuple[Indices, Floats]:
-    """For each row and draw, the choices of A or the sum of the answers."""
+def _counted_option(data: Choices) -> tuple[Indices, Floats]:
+    """For each row, the option whose share is checked, and the answers that count. In a learning
+    task A means nothing, so it is the option that was chosen last."""
+    if not data.is_sequential:
+        return np.zeros(len(data.problem), np.intp), data.counts
+    arrays = data.problems.arrays
+    last = np.where(arrays["step"][data.problem] > 0, arrays["choice"][data.problem - 1], -1)
+    return np.maximum(last, 0), data.counts * (last >= 0)
+
+
+def _replicated(
+    option: Indices, counts: Floats, seed: int, unit: UnitDraws
+) -> tuple[Indices, Floats]:
+    """For each row and draw, the choices of its `option`, or the sum of the answers."""
     response, rng = unit.part.space.model.response, stream(seed, "check", unit.unit)
     parts = []
     for some, natural in unit.predictions():
         own = counts[unit.rows[some]]
         if response.is_choice:
-            chances = np.exp(response.log_chances(natural, exact=True)[0]).clip(0, 1)
+            chances = np.exp(
+                np.choose(option[unit.rows[some]], response.log_chances(natural, exact=True))
+            ).clip(0, 1)
             whole = np.ceil(own - 1e-9).astype(np.intp)
             parts.append(rng.binomial(whole, chances) * own / np.maximum(whole, 1))
         else:
