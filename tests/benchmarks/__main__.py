@@ -17,6 +17,7 @@ AGAINST_BASELINES = (
     "own_models",
     "experience",
     "selecting",
+    "learning",
     "reading",
     "exporting",
 )

@@ -77,6 +77,7 @@ def as_trials(draft: TableDraft, codes: Mapping[Any, str], swapped: str | None) 
         name := next(filter(BLOCKS.fullmatch, draft.ignored), None)
     ):
         draft.put(BREAKS, draft.theirs(name), None)
+    draft.drop(list(filter(is_ours, draft.ignored)))
     if "trial" not in draft.mapped:
         draft.put(
             "trial",

@@ -52,7 +52,7 @@ class TaskDesign(SetResult):
 
     Examples:
         >>> import choicepower as cp
-        >>> task = cp.design(12, "delta-rule", best=0.9, other=0.5, block=0)
+        >>> task = cp.design(12, "delta-rule", best=0.9, other=0.5, block=0, options=2)
         >>> task.candidates, list(task.reliability)
         (3, [2, 3, 6, 9, 12])
     """

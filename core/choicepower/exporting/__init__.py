@@ -17,7 +17,7 @@ class Browser(Settings):
     """For jsPsych only.
 
     Args:
-        practice: How many practice trials come first.
+        practice: How many practice trials come first; by default 2.
         blocks: Split the trials into this many parts, with a break between them. A set with a
             column block keeps its own.
         keep_order: Show the problems in the order of the set, instead of a random one.
@@ -31,7 +31,7 @@ class Browser(Settings):
         trials: How many problems an adaptive experiment asks; by default 30.
     """
 
-    practice: int = 2
+    practice: int | None = None
     blocks: int | None = None
     keep_order: bool = False
     time_limit: float | None = None

@@ -17,6 +17,8 @@ from choicepower.exporting.conditions import conditions
 from choicepower.exporting.jspsych import page_files
 from choicepower.exporting.predictions import adaptive_pool
 from choicepower.exporting.stimuli import Stimuli, in_words, with_new_catch_trials
+from choicepower.exporting.task import require_suited
+from choicepower.interfaces.learning import TaskKind
 from choicepower.limits import checked_integer, checked_seed
 from choicepower.modelling.catch_trials import catch_trials_in, without_catch_trials
 from choicepower.modelling.setup import checked_by_parameter, make_setup
@@ -100,7 +102,7 @@ class Export(Printed):
         lines = [*self.reading]
         if self.pool:
             lines.append(f"Each problem is chosen from {self.pool:,} by the answers so far.")
-        lines.append(f"A problem reads: {'; or '.join(self.example)}.")
+        lines += [f"A problem reads: {'; or '.join(self.example)}."] * bool(self.example)
         if self.to == "jspsych":
             lines.append(
                 "Open index.html to try it. The instructions and other texts are in settings.js."
@@ -132,6 +134,8 @@ def export(settings: ExportSettings) -> Export:
     named = settings.model or (DEFAULT_MODEL if settings.adaptive else None)
     setup = None if named is None else make_setup(named, settings)
     problems = resolve_problems(settings.problems, setup.kind if setup else None)
+    if isinstance(problems.kind, TaskKind):
+        require_suited(settings)
     one_option = problems.kind.option_count(problems.arrays) == 1
     if setup and not one_option:
         setup.suited_to(problems)

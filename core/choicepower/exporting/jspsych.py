@@ -19,7 +19,9 @@ from choicepower.errors import InputError
 from choicepower.exporting import ExportSettings
 from choicepower.exporting.predictions import Predictions
 from choicepower.exporting.stimuli import Stimuli, block_column, rows_of
+from choicepower.exporting.task import SYMBOLS, of_task
 from choicepower.interfaces.draft import bare_name
+from choicepower.interfaces.learning import TaskKind
 from choicepower.interfaces.problems import Problems
 from choicepower.limits import checked_integer, checked_number
 from choicepower.modelling.catch_trials import catch_trials_in
@@ -42,6 +44,7 @@ AFTER = [
     collected.VERSION_COLUMN,
 ]
 """The page's own columns, before a problem's and after its answer, in the order of session.js."""
+PRACTICE_TRIALS = 2
 WEB_ADDRESS = re.compile(r"https?://\S+")
 
 
@@ -72,6 +75,7 @@ def page_files(
         made[f"{name}.js"] = f"const {name} = {json.dumps(value, separators=(',', ':'))};\n"
     scripts = [
         *["adaptive.js"] * bool(table),
+        *["task.js"] * ("task" in study),
         "screens.js",
         "session.js",
         "saving.js",
@@ -94,28 +98,41 @@ def page_files(
 
 
 def _study(stimuli: Stimuli, settings: ExportSettings, adaptive_trials: int) -> dict[str, Any]:
+    if isinstance(stimuli.problems.kind, TaskKind):
+        columns, own = of_task(stimuli, settings)
+    else:
+        columns, own = _of_set(stimuli, settings, adaptive_trials)
+    return {
+        "format": collected.VERSION,
+        "header": [*BEFORE, *columns, *AFTER],
+        "bonus": settings.bonus,
+        "save": _way_of_saving(settings.save_to),
+        **own,
+    }
+
+
+def _of_set(
+    stimuli: Stimuli, settings: ExportSettings, adaptive_trials: int
+) -> tuple[list[str], dict[str, Any]]:
+    """The columns from a problem's own to its answer, and the page's entries for the set."""
     problems, catch = stimuli.problems, catch_trials_in(stimuli.problems)
     count = adaptive_trials + int(catch.sum()) if adaptive_trials else len(problems)
     blocks = None if adaptive_trials else _own_blocks(problems)
     if blocks is not None and settings.blocks is not None:
         raise InputError(f"{problems.name} has its own blocks. Leave out --blocks, or that column.")
     parts = checked_integer("blocks", 1 if settings.blocks is None else settings.blocks, 1, count)
-    after = [*[BLOCK] * (blocks is None), "answer" if stimuli.numeric else "choice", *AFTER]
-    cells, place = _cells(problems, {*BEFORE, *after, "choice", "answer"})
+    after = [*[BLOCK] * (blocks is None), "answer" if stimuli.numeric else "choice"]
+    cells, place = _cells(problems, {*BEFORE, *after, *AFTER, "choice", "answer"})
     rows: list[list[list[str]]] = [[] for _ in problems.ids]
     for problem, row in zip(place, cells.to_numpy().astype(str).tolist(), strict=True):
         rows[problem].append(row)
-    return {
-        "format": collected.VERSION,
-        "header": [*BEFORE, *cells.columns, *after],
+    return [*cells.columns, *after], {
         "numeric": stimuli.numeric,
         "shuffleOrder": not settings.keep_order,
         "shuffleSides": stimuli.can_change_sides and not settings.keep_sides,
         "blocks": parts if blocks is None else max(blocks) + 1,
         "numbersBlocks": blocks is None,
         "adaptiveTrials": adaptive_trials,
-        "bonus": settings.bonus,
-        "save": _way_of_saving(settings.save_to),
         "problems": [
             {
                 "style": each.style,
@@ -171,7 +188,7 @@ def _editable(stimuli: Stimuli, settings: ExportSettings, study: dict[str, Any])
     options = stimuli.options
     keys = ["f", "j"] if options == 2 else list(f"123456789{ascii_lowercase}"[:options])
     how = "To choose an option, click or tap it, or press the key that is shown on it."
-    question = "Which do you prefer?"
+    question = "Choose an option." if "task" in study else "Which do you prefer?"
     if stimuli.numeric:
         how = "Each time, type the amount, paid now and for sure, that is just as good to you."
         question = "What amount, now and for sure, is this worth to you?"
@@ -181,16 +198,23 @@ def _editable(stimuli: Stimuli, settings: ExportSettings, study: dict[str, Any])
         how,
     ]
     second = [
-        "There are no right or wrong answers. Please answer as you really prefer.",
+        "Try to earn as much as you can."
+        if "task" in study
+        else "There are no right or wrong answers. Please answer as you really prefer.",
         *[f"You have {limit or 0:g} seconds for each decision."] * bool(limit),
         *["At the end, one decision is drawn at random, and your choice in it sets your bonus."]
         * settings.bonus,
     ]
+    usual = 0 if "task" in study else PRACTICE_TRIALS
     labels = (row.label for each in stimuli.displays for row in rows_of(each))
     return {
         "instructions": [list(filter(None, first)), second],
         "question": question,
-        "practice": checked_integer("practice", settings.practice, 0, 100),
+        "practice": checked_integer(
+            "practice", usual if settings.practice is None else settings.practice, 0, 100
+        ),
+        "task": "task" in study,
+        "symbols": SYMBOLS,
         "time_limit": limit,
         "keys": keys,
         "names": [f"Option {x}" for x in ascii_uppercase[:options]],

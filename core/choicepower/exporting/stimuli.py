@@ -42,19 +42,8 @@ class Stimuli:
 
     @cached_property
     def displays(self) -> list[Display]:
-        """Every amount is text, with as many decimals as any of them needs."""
-        pattern = _pattern(self.currency)
-        exact = (
-            k
-            for k in range(MOST_DECIMALS)
-            if np.allclose(np.round(self.amounts, k), self.amounts, rtol=1e-9, atol=0)
-        )
-        decimals = next(exact, MOST_DECIMALS)
-        decimals += decimals == 1 and bool(self.currency)
-        written = {
-            x: "\N{MINUS SIGN}" * (x < 0) + pattern.replace("{}", f"{abs(x):,.{decimals}f}")
-            for x in self.amounts
-        }
+        """With every amount as text."""
+        written = in_currency(self.amounts, self.currency)
 
         def as_text(rows: Sequence[DisplayRow]) -> list[DisplayRow]:
             return [
@@ -75,6 +64,21 @@ class Stimuli:
     @cached_property
     def _displays(self) -> list[Display]:
         return self.problems.kind.display(self.problems.arrays, self.units)
+
+
+def in_currency(amounts: Sequence[float], currency: str) -> dict[float, str]:
+    """All with as many decimals as any of them needs."""
+    exact = (
+        k
+        for k in range(MOST_DECIMALS)
+        if np.allclose(np.round(amounts, k), amounts, rtol=1e-9, atol=0)
+    )
+    decimals, pattern = next(exact, MOST_DECIMALS), _pattern(currency)
+    decimals += decimals == 1 and bool(currency)
+    return {
+        x: "\N{MINUS SIGN}" * (x < 0) + pattern.replace("{}", f"{abs(x):,.{decimals}f}")
+        for x in amounts
+    }
 
 
 def rows_of(display: Display) -> list[DisplayRow]:

@@ -223,10 +223,9 @@ class Fit(Result):
         units = self.participants
         answer = "choice" if self.rmse is None else "answer"
         missed = f" ({self.missed:,} missed)" if self.missed else ""
-        title = (
-            f"{self.data}: {self._sample}, {text.counted(self.choices, answer)}"
-            f"{missed}, {text.counted(self.problems, 'distinct problem')}"
-        )
+        title = f"{self.data}: {self._sample}, {text.counted(self.choices, answer)}{missed}"
+        if not self._posterior.data.is_sequential:
+            title += f", {text.counted(self.problems, 'distinct problem')}"
         shown = MOST_ROWS_BESIDE_EFFECTS if self.effects else MOST_ROWS
         left = len(units) - shown
         more = [f"{left:,} more rows are in --json and --out."] * (left > 0)

@@ -1,7 +1,7 @@
 """Learning tasks, in which what a person sees depends on what they chose before."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from choicepower.arrays import Arrays, Flags, Floats, Indices
 from choicepower.errors import InputError
+from choicepower.interfaces.display import Display
 from choicepower.interfaces.problems import DecisionSet, ProblemKind
 
 
@@ -121,6 +122,10 @@ class TaskKind(ProblemKind):
     @abstractmethod
     def schedule(self, arrays: Arrays, people: int, rng: np.random.Generator) -> Schedule:
         """The task in these `arrays` for so many `people`, with its outcomes drawn by `rng`."""
+
+    def display(self, arrays: Arrays, units: Mapping[str, str]) -> list[Display]:
+        """Nothing of these `arrays` or their `units` is shown, since it is for people to learn."""
+        return [Display([[]] * self.option_count(arrays))] * len(next(iter(arrays.values())))
 
     def task_space(self) -> TaskSpace:
         """Optional: what `design` may use, with the default constraints."""

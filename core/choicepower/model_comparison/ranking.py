@@ -59,7 +59,7 @@ class RankedModel:
     elpd_difference_error: float
     elpd_wins: float
     p_loo: float
-    max_pareto_k: float
+    max_pareto_k: float | None
     high_pareto_k: int
     imprecise: int
     deviance: float
@@ -234,7 +234,7 @@ class ModelComparison(Result):
                 f"{each.elpd_difference:.1f} ± {each.elpd_difference_error:.1f}",
                 f"{each.elpd_wins:.4g}",
                 f"{each.p_loo:.1f}",
-                f"{each.high_pareto_k:,}",
+                text.UNDEFINED if each.max_pareto_k is None else f"{each.high_pareto_k:,}",
             ]
             for label, each in self.models.items()
         ]

@@ -65,6 +65,9 @@ class Trials(ProblemKind):
         if "forgone" in arrays:
             names = (f"{x}_forgone" for x in ascii_lowercase)
             table |= zip(names, arrays["forgone"].T, strict=False)
+        # Among more than two, an option that nobody chose would otherwise leave no trace.
+        if self.options > 2:
+            table["available"] = "".join(letters)
         if "available" in arrays:
             table["available"] = [
                 "".join(compress(letters, x)) for x in arrays["available"].tolist()

@@ -178,6 +178,9 @@ def _require_within_domain(setup: Setup, name: str, shift: float) -> None:
         least = math.nextafter(least, math.inf)
     elif isinstance(prior := setup.true.priors[name], MarginalPrior):
         low, high = (low, high) if prior.widened() is None else prior.usual_range
+        # A population that fills a bounded domain, as that of a rate does, is shifted in its logit.
+        if prior.widened() and math.isfinite(most - least):
+            low = high = setup.true.summaries()[name].median
     if low + shift < least or high + shift > most:
         raise InputError(
             f"Shifted by {shift:g}, the prior of {name} leaves its domain "

@@ -3,7 +3,6 @@
 import choicepower as cp
 from choicepower_plugins.ibl.feedback import repeated_choices
 from choicepower_plugins.ibl.inspection import blended_values, final_values, instances
-from choicepower_plugins.ibl.learner import IBLFeedback
 from choicepower_plugins.ibl.model import IBL
 from choicepower_plugins.ibl.natural_mean import NaturalMean
 
@@ -12,4 +11,4 @@ __all__ = ["IBL", "NaturalMean", "blended_values", "final_values", "instances", 
 
 @cp.hookimpl
 def choicepower_models() -> list[type[cp.Model]]:
-    return [IBL, NaturalMean, IBLFeedback]
+    return [IBL, NaturalMean]

@@ -2,6 +2,7 @@
 
 import choicepower as cp
 from choicepower_plugins.learning.delta import DeltaRule, PVLDelta
+from choicepower_plugins.learning.instances import IBLFeedback
 from choicepower_plugins.learning.kalman import KalmanFilter
 from choicepower_plugins.learning.kind import Tasks
 from choicepower_plugins.learning.tasks import Bandit, DriftingBandit, Iowa, Repeated
@@ -10,7 +11,7 @@ from choicepower_plugins.learning.win_stay import WinStayLoseShift
 
 @cp.hookimpl
 def choicepower_models() -> list[type[cp.Model]]:
-    return [DeltaRule, KalmanFilter, WinStayLoseShift, PVLDelta]
+    return [DeltaRule, KalmanFilter, WinStayLoseShift, PVLDelta, IBLFeedback]
 
 
 @cp.hookimpl

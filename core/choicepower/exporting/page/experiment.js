@@ -61,7 +61,7 @@ async function main() {
 
   const examples = shuffled(study.problems.filter((x) => !x.catch));
   const practice = when(
-    () => settings.practiceTrials > 0,
+    () => settings.practiceTrials > 0 && !study.task,
     message(() => ({ paragraphs: [text.beforePractice] }), gap),
     repeated(() => practised < settings.practiceTrials, {
       type: ProblemPlugin,
@@ -85,7 +85,12 @@ async function main() {
     when(
       () => done() > 0 && block(done()) !== block(done() - 1),
       message(
-        () => ({ paragraphs: [filled(text.betweenBlocks, block(done() - 1) + 1, study.blocks)] }),
+        () => ({
+          paragraphs: [
+            filled(text.betweenBlocks, block(done() - 1) + 1, study.blocks),
+            ...(study.task ? [text.newOptions] : []),
+          ],
+        }),
         gap,
       ),
     ),
@@ -94,15 +99,28 @@ async function main() {
       content: () => {
         const planned = session.state.plan[done()];
         trial = planned.problem ?? chooser.next();
-        return { problem: study.problems[trial], shown: planned.shown };
+        return {
+          problem: session.task?.problem(trial) ?? study.problems[trial],
+          shown: planned.shown,
+        };
       },
       on_finish: (result) => {
         session.record(trial, result);
         chooser?.record(trial, result.answer);
         saveSoFar(session);
       },
-      ...gap,
+      ...(study.task ? {} : gap),
     },
+    // The choice is stored by now, so a reload cannot take it back.
+    when(() => study.task && session.state.answers[trial].answer !== null, {
+      type: ProblemPlugin,
+      content: () => ({
+        problem: session.task.problem(trial, true),
+        shown: session.state.plan[trial].shown,
+        feedback: session.state.answers[trial].answer,
+      }),
+      ...gap,
+    }),
   );
 
   const aboutTheBonus = () => {

@@ -68,6 +68,7 @@ class MessagePlugin {
 
 // `content` gives {problem, shown, tag}, where `shown` lists the options from left to right.
 // The result's `answer` is an option, whichever side it was on, or a number; null if time ran out.
+// With `feedback`, which is the chosen option, the problem is only shown for a moment.
 class ProblemPlugin {
   static info = pluginInfo("problem", "content");
 
@@ -76,7 +77,7 @@ class ProblemPlugin {
   }
 
   async trial(display, trial, loaded) {
-    const { problem, shown, tag } = trial.content();
+    const { problem, shown, tag, feedback } = trial.content();
     const cards = shown.map((option, place) => this.card(problem, option, place));
     const field = Object.assign(element("input", ""), {
       type: "number",
@@ -96,6 +97,12 @@ class ProblemPlugin {
     );
     display.replaceChildren(screen);
     loaded();
+    if (feedback !== undefined) {
+      screen.classList.add("feedback");
+      for (const card of cards) card.disabled = true;
+      cards[shown.indexOf(feedback)].classList.add("chosen");
+      return pause(settings.feedbackMs);
+    }
     if (problem.style === "sequence") await this.playSamples(screen, cards);
     if (study.numeric) field.focus();
 

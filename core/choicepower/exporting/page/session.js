@@ -24,9 +24,11 @@ class Session {
     this.state ??= {
       id: `s${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`,
       prolific: [address.STUDY_ID ?? "", address.SESSION_ID ?? ""],
-      plan: Session.plan(),
       answers: [],
+      task: study.task && Task.begin(),
     };
+    this.task = study.task && new Task(this.state);
+    this.state.plan ??= this.task?.plan() ?? Session.plan();
   }
 
   // Each trial's problem, block and sides. A problem of null is chosen from the answers before it.
@@ -76,6 +78,7 @@ class Session {
     const { answers } = this.state;
     const real = range(answers.length).filter((k) => !study.problems[answers[k].problem].catch);
     const trial = real[randomBelow(real.length)];
+    if (this.task) return this.task.bonus(trial);
     const { options, style } = study.problems[answers[trial].problem];
     const option = answers[trial].answer ?? randomBelow(options.length);
     const rows = options[option];
@@ -101,6 +104,7 @@ class Session {
         ...cells,
         ...(study.numbersBlocks ? [plan[k].block + 1] : []),
         answer === null ? "" : study.numeric ? asNumber(answer) : LETTERS[answer],
+        ...(this.task?.cells(k) ?? []),
         plan[k].shown.map((option) => LETTERS[option]).join(""),
         time ?? "",
         device,

@@ -145,9 +145,10 @@ def _from_the_past(
     order = np.lexsort((time[rows], people[rows]))
     table, found = table[order].astype(float), np.zeros((4, len(own)))
     elpd, effective = _predicted(-np.cumsum(table[::-1], axis=0)[::-1], table)
-    found[1, order], _ = _predicted(0 * table, table)
+    # With no fit to all answers to compare, the effective parameters are those of WAIC.
+    found[1, order], found[2] = table.var(axis=1), np.nan
     if unit.prior and len(own):
-        count = max(min(4 ** (unit.values.shape[1] + 4), PRIOR_DRAWS, MOST_CELLS // len(own)), 512)
+        count = max(min(2 ** (unit.values.shape[1] + 9), PRIOR_DRAWS, MOST_CELLS // len(own)), 512)
         _, table = log_likelihoods(
             answers, unit._replace(values=unit.prior(unit.unit, count)), True
         )
@@ -157,6 +158,7 @@ def _from_the_past(
         better = size > np.minimum(effective, 4 * LEAST_EFFECTIVE)
         elpd, effective = np.where(better, early, elpd), np.where(better, size, effective)
     found[0, order], found[3, order] = elpd, effective < LEAST_EFFECTIVE
+    found[1] += found[0]
     return own, found
 
 

@@ -186,7 +186,7 @@ def _groupings(posterior: Posterior, by: list[str]) -> dict[str, tuple[list[str]
         above = arrays["outcome"][data.problem - 1] > np.nanmean(np.append(arrays["outcome"], 0))
         if not grouping.pools(data):
             groups = (
-                ["after a lower outcome", "after an above-average one"][: 1 + above.any()],
+                ["after a low", "after a high"][: 1 + above.any()],
                 1 * above,
             )
     problems = data.named_problems(posterior.fits.setup.form.units)
