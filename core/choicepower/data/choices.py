@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from string import ascii_lowercase
 from typing import Protocol, runtime_checkable
 
@@ -118,6 +118,10 @@ class Choices:
 
     def people(self) -> Indices | None:
         """Each row's participant, if the table says."""
+        return self._people
+
+    @cached_property
+    def _people(self) -> Indices | None:
         return self.groups(["participant"])[1] if "participant" in self.table.cells else None
 
     def named_problems(self, units: Mapping[str, str]) -> tuple[list[str], Indices]:

@@ -29,6 +29,9 @@ PAIRED_CELLS = 100_000
 STEP, HESSIAN_STEP = 1e-7, 1e-3
 """Of finite differences, as shares of the bounds' width. The second is larger, since it takes
 differences of a gradient that may itself be one."""
+ROUGH_STEP = 1e-4
+"""For a first search through learning trials in single precision. It leaves a derivative three
+digits, and the search is finished in double precision."""
 OBSERVED_RATIO = 10
 """The most by which the observed information may differ from the expected in any direction."""
 CROSSED_FLOOR = 1e-30
@@ -196,14 +199,12 @@ class BlockLikelihood:
             natural = tile.predictor.response.natural(table, 0)
             return _score(score, tile, natural, *tile.answers(units, dtype))[:, None]
 
-        rough = rough and (self.sequential or self.tiles[0][0].predictor.single_precision)
         return self._summed(evaluate, self.box.values(points), units, rough, 1)[:, 0]
 
     def local(
         self, points: Floats, units: Indices, score: Score = LOG_SCORE, *, rough: bool = False
     ) -> Local:
-        # Finite differences need all the digits.
-        count, rough = len(self.box), rough and self.tiles[0][0].predictor.single_precision
+        count = len(self.box)
         pairs = list(combinations_with_replacement(range(count), 2))
 
         def evaluate(tile: Tile, values: Floats, units: Indices, dtype: type) -> Floats:
@@ -244,6 +245,7 @@ class BlockLikelihood:
         self, evaluate: Evaluate, values: Floats, units: Indices, rough: bool, columns: int
     ) -> Floats:
         """Each row's figures, summed over the tiles of its unit's block."""
+        rough = rough and (self.sequential or self.tiles[0][0].predictor.single_precision)
         dtype = np.float32 if rough else np.float64
         sums = np.zeros((len(units), columns))
         order = np.argsort(units, kind="stable")
@@ -272,8 +274,12 @@ class BlockLikelihood:
             return own
         # Stepping towards the middle of the box cannot leave the domain.
         points = self.box.points(values)
-        steps = np.where(points < 0.5, STEP, -STEP) * self.box.derivatives(points)
+        step = ROUGH_STEP if self.sequential and dtype is np.float32 else STEP
+        steps = np.where(points < 0.5, step, -step) * self.box.derivatives(points)
         moved = values + np.eye(len(self.box) + 1, len(self.box), -1)[:, None] * steps
+        if step == ROUGH_STEP:
+            moved = moved.astype(dtype)
+            steps = np.diagonal(moved[1:] - moved[0], axis1=0, axis2=2)
         natural, *others = predictor.natural(self.space.named(moved), 0)
         pairs = zip(others, steps.T, strict=True)
         return natural, [(other - natural) / step[:, None, None] for other, step in pairs]
