@@ -60,6 +60,7 @@ from .interfaces.estimator import inverse_information as inverse_information
 from .interfaces.hierarchy import HierarchicalDraws as HierarchicalDraws
 from .interfaces.model import Comparisons as Comparisons
 from .interfaces.model import Curve as Curve
+from .interfaces.model import Derived as Derived
 from .interfaces.model import Model as Model
 from .interfaces.model import NamedPrior as NamedPrior
 from .interfaces.model import Nested as Nested

@@ -219,6 +219,14 @@ def only_best(at_least_as_good: cp.Flags) -> cp.Indices:
     return np.where(best.sum(axis=1) == 1, best.argmax(axis=1), -1)
 
 
+def far_apart(shape: tuple[int, ...], grid: cp.Span, rng: np.random.Generator) -> cp.Floats:
+    """For catch trials: amounts in steps of the `grid`, with one option's far above the others'."""
+    (count, options), (low, high) = shape, grid.in_steps
+    better = np.eye(options)[rng.integers(options, size=count)]
+    low = max(low, 0) if high > 4 else low
+    return low + (high - low) * (rng.uniform(0.1, 0.4, shape) + 0.6 * better)
+
+
 def signed_power(amounts: cp.Floats, exponent: cp.Floats) -> cp.Floats:
     return np.sign(amounts) * np.abs(amounts) ** exponent
 

@@ -2,6 +2,7 @@
 
 Gambles: `a_x1, a_p1, a_x2, a_p2, ..., b_x1, b_p1, ...`.
 Delayed amounts: `a_amount, a_delay, b_amount, b_delay, ...`.
+Ambiguous gambles: `a_amount, a_probability, a_ambiguity, b_amount, ...`.
 Payoffs to oneself and another: `a_self, a_other, b_self, b_other, ...`.
 """
 
@@ -23,6 +24,20 @@ DELAYS = pa.DataFrameSchema(
         f"{option}_{name}": finite_number(check)
         for option in "ab"
         for name, check in (("amount", AMOUNT), ("delay", _DELAY))
+    }
+)
+
+_HIDDEN = pa.Check.in_range(0, 1, error="must be between 0 and 1; write 50% or 0.5")
+
+AMBIGUOUS_GAMBLES = pa.DataFrameSchema(
+    {
+        f"{option}_{name}": finite_number(check)
+        for option in "ab"
+        for name, check in {
+            "amount": AMOUNT,
+            "probability": PROBABILITY,
+            "ambiguity": _HIDDEN,
+        }.items()
     }
 )
 
@@ -57,6 +72,21 @@ def gamble_schema(branches: Mapping[str, int]) -> pa.DataFrameSchema:
         )
         checks.append(row_check([chance for _, chance in pairs], _sum_to_one, not_one))
     return pa.DataFrameSchema(columns, checks=checks)
+
+
+def chance_range_check(option: str) -> pa.Check:
+    """An ambiguous gamble's range of chances lies between 0 and 1."""
+
+    def fits(pair: pd.DataFrame) -> pd.Series[bool]:
+        middle, width = pair.to_numpy(float).T
+        return pd.Series(~(np.abs(middle - 0.5) + width / 2 > 0.5 + SUM_TOLERANCE), pair.index)
+
+    return row_check(
+        (f"{option}_probability", f"{option}_ambiguity"),
+        fits,
+        "the range of chances reaches beyond 0 or 1; give its middle as the probability, and its "
+        "width as the ambiguity",
+    )
 
 
 def _both_or_neither(pair: pd.DataFrame) -> pd.Series[bool]:

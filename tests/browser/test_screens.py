@@ -52,6 +52,13 @@ KINDS = {
         ),
         {"currency": "points"},
     ),
+    "ambiguity": (
+        pd.DataFrame(
+            {"a_amount": [65], "a_probability": 0.5, "a_ambiguity": 0.75}
+            | {"b_amount": 5, "b_probability": 0.5, "b_ambiguity": 0}
+        ),
+        {"model": "levy"},
+    ),
     "samples": (SAMPLES, {"model": "ibl"}),
     "own": (TASKS, {"model": own_model(*TASKS, amounts=["pay"])}),
     "own-without-options": (

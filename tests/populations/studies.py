@@ -38,6 +38,16 @@ def narps_2019():
     return own_columns(folder("narps2019"), "run", "group", **how).astype({"run": int})
 
 
+def ericson_2015():
+    """All five framings, with the weeks as days."""
+    table = own_columns(folder("ericson2015"), **ZERO_IS_A)
+    return table.assign(**{x: 7 * table[x].astype(float) for x in ("a_delay", "b_delay")})
+
+
+def hbayesdm_example():
+    return cp.Data(folder("ambiguity"), map="b_probability=0.5", codes="1=A,0=B")
+
+
 def chavez_2017():
     table = own_columns([folder("chavez2017"), "kirby-1999"], "School", **ZERO_IS_A)
     table = table.rename(columns={"School": "school"}).astype({"participant": int, "school": int})
@@ -69,5 +79,10 @@ DELAY = {
     "chavez-2017": chavez_2017,
     "vincent-2016": lambda: cp.Data(folder("kirby1999") / "*", **ZERO_IS_A),
 }
+LARGE_DELAY = {"chavez-2017": chavez_2017}
+"""For two parameters of shape, which the other study's 15 people cannot tell apart."""
+ACCEPTING = {"narps-2019": narps_2019}
+HEURISTIC = {"ericson-2015": ericson_2015}
+AMBIGUITY = {"hbayesdm-example": hbayesdm_example}
 SOCIAL = {"bruhin-2019": bruhin_2019}
 SAMPLING = {"erev-2010": lambda: "erev-2010"}

@@ -8,6 +8,7 @@ import numpy as np
 
 from choicepower.arrays import Flags, Floats, Indices
 from choicepower.errors import PluginError
+from choicepower.fitting.derived import derived_at, from_draws
 from choicepower.fitting.identifiability import identifiability, without_effect
 from choicepower.fitting.jackknife import Jackknife
 from choicepower.fitting.likelihood import BlockLikelihood
@@ -35,6 +36,8 @@ class FlaggedEstimates(Estimates):
     """Other values fit as well, so that this one depends on where the search began."""
     rank: Indices
     jackknife: Jackknife | None = None
+    derived: Floats | None = None
+    """The posterior of the model's derived quantities, as `from_draws` summarises it."""
 
     @property
     def hidden(self) -> Flags:
@@ -72,7 +75,12 @@ def estimate(
     wanted = (likelihood.units, len(likelihood.box))
     if found.values.shape != wanted or not np.isfinite(found.values).all():
         raise PluginError(f"The estimator {estimator.name} must return {wanted} finite values.")
-    if found.correlations is None and any(x.per_stake for x in parameters):
+    space, problems = likelihood.space, likelihood.problems
+    derives = likelihood.thorough and bool(derived_at(space, problems, found.values))
+    draws = (
+        _posterior_draws(found, likelihood.numbers) if derives and estimator.uses_prior else None
+    )
+    if found.correlations is None and (derives or any(x.per_stake for x in parameters)):
         at = likelihood.local(likelihood.box.points(found.values), np.arange(likelihood.units))
         found = replace(found, correlations=correlations_of(inverse_information(at.curvature)))
     unseen, confounded, rank = identifiability(likelihood, estimator.score)
@@ -91,4 +99,13 @@ def estimate(
         rank=rank,
         at_bound=at_bound & shown,
         flat=flat & ~at_bound & shown,
+        derived=None if draws is None else from_draws(space, problems, draws, level),
     )
+
+
+def _posterior_draws(found: Estimates, units: Indices) -> Floats | None:
+    """Of shape (units, draws, parameters)."""
+    if (chains := found.hierarchical) is None:
+        return found.draws
+    scores = chains.units[:, :, units]
+    return chains.hierarchy.values(np.concatenate(scores).swapaxes(0, 1).astype(float))

@@ -21,6 +21,7 @@ from choicepower.fitting.regression import tables
 from choicepower.fitting.regression.effects import Diagnostics, Effect, Summary, Variation
 from choicepower.fitting.tables import (
     estimate_cells,
+    on_derived,
     on_flags,
     population_cells,
     two_decimals,
@@ -62,7 +63,8 @@ class Fit(Result):
         rmse, cv_rmse: In their place for numeric answers, the root of the mean squared error.
         folds: The number of folds of the cross-validation.
         participants: For each participant or group its `estimates`, `standard_errors`, `intervals`,
-            `flags` and `warnings`, and its own figures of fit.
+            `flags` and `warnings`, its own figures of fit, and any quantities that the model has
+            `derived` from the estimates.
         population: Each parameter's median and range among people. It is empty unless the estimator
             is hierarchical, and so are the next five.
         formula: The formula of the effects, if one was given.
@@ -263,6 +265,7 @@ class Fit(Result):
             *tables.on_terms(self.effects),
             *([tables.on_convergence(converged)] if converged else []),
             *on_flags(self.participants, self._noun),
+            *on_derived(self.participants[0]),
             *self.notes,
         ]
 

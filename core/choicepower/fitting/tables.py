@@ -1,6 +1,7 @@
 """People's estimates and flags, as rows of a table and as printed text."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
@@ -28,12 +29,29 @@ def unit_columns(unit: FittedUnit) -> dict[str, str]:
     return {"participant": unit.participant, **own}
 
 
+def _with_derived(unit: FittedUnit) -> FittedUnit:
+    """Tables show a derived quantity as one more parameter, without a mode."""
+    own = unit.derived.items()
+    return replace(
+        unit,
+        estimates={**unit.estimates, **{k: x.estimate for k, x in own}},
+        standard_errors={**unit.standard_errors, **{k: x.standard_error for k, x in own}},
+        intervals={**unit.intervals, **{k: x.interval for k, x in own}},
+        flags={**unit.flags, **{k: x.flags for k, x in own}},
+    )
+
+
+def on_derived(unit: FittedUnit) -> list[str]:
+    return [f"{name} is {each.meaning}." for name, each in unit.derived.items()]
+
+
 def unit_row(unit: FittedUnit, further: list[str]) -> dict[str, Any]:
+    unit = _with_derived(unit)
     row: dict[str, Any] = {**unit_columns(unit), **unit.estimates}
     for name, interval in unit.intervals.items():
         row[f"{name}_se"] = unit.standard_errors[name]
         row[f"{name}_low"], row[f"{name}_high"] = interval or (None, None)
-        if unit.modes is not None:
+        if unit.modes and name in unit.modes:
             row[f"{name}_mode"] = unit.modes[name]
         row[f"{name}_flags"] = ", ".join(unit.flags[name])
     names = ["choices", "missed", "deviance", "aic", "bic", "accuracy", "cv_accuracy", "converged"]
@@ -45,13 +63,14 @@ def _one(unit: FittedUnit) -> text.Cells:
     header = ["parameter", "estimate", "standard error", "interval"] + ["mode"] * bool(unit.modes)
     rows = [
         [name, _estimate(unit, name), _number(error), text.span(unit.intervals[name])]
-        + ([_number(unit.modes[name])] if unit.modes else [])
+        + ([_number(unit.modes.get(name))] if unit.modes else [])
         for name, error in unit.standard_errors.items()
     ]
     return header, rows
 
 
 def estimate_cells(units: Sequence[FittedUnit], model: Model, most: int) -> text.Cells:
+    units = list(map(_with_derived, units))
     if len(units) == 1:
         return _one(units[0])
     names = list(units[0].estimates)

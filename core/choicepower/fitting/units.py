@@ -12,6 +12,7 @@ from immutabledict import immutabledict
 
 from choicepower.arrays import Arrays, Flags, Floats, Indices
 from choicepower.fitting.counterparts import with_counterparts
+from choicepower.fitting.derived import derived_at, from_estimates
 from choicepower.fitting.diagnostics import Support
 from choicepower.fitting.estimation import FlaggedEstimates
 from choicepower.fitting.job import FitJob, GoodnessOfFit
@@ -31,6 +32,17 @@ WEAK_SHARE = 0.5
 WEAK_IN_POPULATION = 0.7
 """Or, for a fitted population, than this share of its central 95%. The error of a 90% interval so
 wide is over four fifths of the standard deviation between people."""
+
+
+@dataclass(frozen=True)
+class DerivedEstimate:
+    """It has its parameters' flags, except weak, and no numbers if one of them is hidden."""
+
+    estimate: float | None
+    standard_error: float | None
+    interval: tuple[float, float] | None
+    flags: tuple[str, ...]
+    meaning: str
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,8 @@ class FittedUnit:
     catch_failed: int
     by: Mapping[str, str] = field(default_factory=immutabledict)
     """Its value in each column that defines the units."""
+    derived: Mapping[str, DerivedEstimate] = field(default_factory=immutabledict)
+    """Whatever the model derives from its parameters."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +143,7 @@ class UnitFits:
                 {k: None if h else x for k, h, x in zip(names, hidden[row], cells, strict=True)}
             )
 
+        derived = dict(self._derived(names, flags))
         for row, label in enumerate(labels):
             yield FittedUnit(
                 participant=label,
@@ -143,6 +158,7 @@ class UnitFits:
                 stake=None if self.stakes is None else float(self.stakes[row]),
                 catch_trials=int(caught[row, 0]),
                 catch_failed=int(caught[row, 1]),
+                derived=immutabledict({name: each[row] for name, each in derived.items()}),
             )
 
     def totals(self, units: int | slice) -> dict[str, Any]:
@@ -170,6 +186,37 @@ class UnitFits:
             medians = np.median(both[name], axis=1)
             ranges = (tuple(np.quantile(x, levels).tolist()) for x in (medians, both[name]))
             yield name, PopulationParameter(float(np.median(medians)), *ranges)
+
+    def _derived(
+        self, names: Sequence[str], flags: Mapping[str, Flags]
+    ) -> Iterator[tuple[str, list[DerivedEstimate]]]:
+        """`flags` has a column for each of the `names`."""
+        found, space, problems, level = (
+            self.found,
+            self.job.space,
+            self.job.problems,
+            self.job.level,
+        )
+        if not (quantities := derived_at(space, problems, found.values)):
+            return
+        # Posterior draws know nothing of the differences between a group's people.
+        if (table := found.derived) is None or found.jackknife:
+            factors = found.jackknife.small_sample_factors(level) if found.jackknife else 1
+            table = from_estimates(space, problems, found, level, factors)
+        for each, rows in zip(quantities, table.swapaxes(0, 1).tolist(), strict=True):
+            behind = np.isin(names, each.parameters)
+            # A quantity can be well known while its parameters, each alone, are not.
+            own = {k: x[:, behind].any(axis=1) for k, x in flags.items() if k != "weak"}
+            hidden = own["unseen"] | own["confounded"]
+            yield (
+                each.name,
+                [
+                    DerivedEstimate(None, None, None, _raised(own, row), each.meaning)
+                    if hidden[row]
+                    else DerivedEstimate(value, error, (low, high), _raised(own, row), each.meaning)
+                    for row, (value, error, low, high) in enumerate(rows)
+                ],
+            )
 
     def _weak(self, names: Sequence[str]) -> Flags:
         """Both forms of a parameter are judged by the one that was fitted."""

@@ -186,6 +186,35 @@ class Curve:
     reference: Floats | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """A quantity that follows from a model's parameters, which a fit reports beside them.
+
+    Attributes:
+        name: Its column in the table of estimates.
+        meaning: Its definition, in words that can follow its name and "is".
+        values: One for each person. They must not depend on the unit of the outcomes.
+        parameters: Those that it depends on, and rises or falls with. A person whose answers hide
+            one gets no number.
+        domain: The range that it can take.
+
+    Examples:
+        >>> import numpy as np
+        >>> import choicepower as cp
+        >>> from choicepower_plugins.discounting import Hyperbolic
+        >>> problems = cp.datasets.load("kirby-1999").arrays
+        >>> (area,) = Hyperbolic().derived(problems, {"k": np.array([0.01])})
+        >>> area.name, area.values.round(2).tolist()
+        ('auc', [0.56])
+    """
+
+    name: str
+    meaning: str
+    values: Floats
+    parameters: Sequence[str]
+    domain: tuple[float, float] = (-math.inf, math.inf)
+
+
 class Model(ABC):
     """A model in one form. Its options, if any, are frozen dataclass fields.
 
@@ -327,6 +356,11 @@ class Model(ABC):
     def curves(self, problems: Arrays, parameters: Arrays) -> Sequence[Curve]:
         """Optional: its functions over the range of these `problems`, for a plot of a fit.
         `parameters` holds a column of shape (people, 1) for each."""
+        return ()
+
+    def derived(self, problems: Arrays, parameters: Arrays) -> Sequence[Derived]:
+        """Optional: further quantities for a fit to report, on a study with these `problems`.
+        `parameters` holds an array of shape (people,) for each."""
         return ()
 
     @property

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from choicepower.arrays import Arrays, Floats
-from choicepower.interfaces.model import Model, Nested, Parameter, PerStake
+from choicepower.interfaces.model import Derived, Model, Nested, Parameter, PerStake
 from choicepower.registry.discovery import installed
 from choicepower.responses.base import Response
 
@@ -74,11 +74,14 @@ class PerStakeModel(Model):
         )
 
     def prepare(self, problems: Arrays) -> Any:
-        # A stated amount keeps its unit, so its model reads the problems as they are.
-        if not self.response.is_choice:
-            return self.original.prepare(problems)
-        kind = installed().problem_kinds.create(self.kind)
-        return self.original.prepare(kind.rescale(problems, 1 / self.stake))
+        return self.original.prepare(self._rescaled(problems))
+
+    def derived(self, problems: Arrays, parameters: Arrays) -> Sequence[Derived]:
+        # Rescaling a large set is wasted on the many models that derive nothing.
+        if type(self.original).derived is Model.derived:
+            return ()
+        found = self.original.derived(self._rescaled(problems), self._converted(parameters)[0])
+        return [replace(x, parameters=[self.names.get(k, k) for k in x.parameters]) for x in found]
 
     def predict(self, prepared: Any, parameters: Arrays) -> Floats:
         return self.original.predict(prepared, self._converted(parameters)[0])
@@ -99,6 +102,12 @@ class PerStakeModel(Model):
                     slope = share * math.log(self.stake) * values[name]
                     jacobian[other] = jacobian[other] + own[name] * slope[trailing]
         return table, [jacobian[name] for name in asked]
+
+    def _rescaled(self, problems: Arrays) -> Arrays:
+        # A stated amount keeps its unit, so its model reads the problems as they are.
+        if not self.response.is_choice:
+            return problems
+        return installed().problem_kinds.create(self.kind).rescale(problems, 1 / self.stake)
 
     @cached_property
     def _original_names(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ from choicepower_plugins.cpt import choice_rules
 from choicepower_plugins.cpt.ranks import Steps
 from choicepower_plugins.cpt.weighting import MONOTONE, WEIGHTINGS
 from choicepower_plugins.populations import Priors, rescaled, studies
+from choicepower_plugins.response_bias import BIAS, BIAS_BOUNDS, Biased, is_risky
 
 # These priors are the paper's Table 2, and the deltas those of its Table 3.
 ALPHA = cp.Parameter(
@@ -42,10 +43,12 @@ class Prepared(NamedTuple):
     gains: Steps
     losses: Steps
     stakes: cp.Floats
+    risky: cp.Floats | None
+    """What the bias multiplies, in the columns of `Steps.advantage`."""
 
 
 @dataclass(frozen=True)
-class CPT(valuing.Answering):
+class CPT(Biased):
     name = "cpt"
     citation = "Tversky & Kahneman, 1992"
     kind = "gambles"
@@ -73,7 +76,8 @@ class CPT(valuing.Answering):
             )
             counterpart = cp.PerStake(own, 0, {"alpha_loss": 1, "alpha": -1})
             aversion = replace(LAMBDA, depends_on_unit=True, per_stake=counterpart)
-        return (*shapes, *for_losses, aversion, self.noise_parameter, *[LAPSE] * self.lapse)
+        of_answers = (*[BIAS] * self.bias, self.noise_parameter, *[LAPSE] * self.lapse)
+        return (*shapes, *for_losses, aversion, *of_answers)
 
     @property
     def exponent(self) -> str:
@@ -95,14 +99,15 @@ class CPT(valuing.Answering):
         priors = priors | {f"{name}_loss": x for name, x in priors.items()}
         priors["lambda_at_stake"] = priors["lambda"]
         if self.choice == "probit":
-            priors["consistency"] = rescaled(priors["consistency"], PROBIT_SCALE)
+            scaled = priors.keys() & {"consistency", "bias"}
+            priors |= {name: rescaled(priors[name], PROBIT_SCALE) for name in scaled}
         if self.weighting == "tversky-kahneman":
             priors |= {k: replace(priors[k], low=MONOTONE) for k in ("gamma", "gamma_loss")}
         return priors
 
     @property
     def populations(self) -> dict[str, cp.NamedPrior]:
-        priors = {each.name: each.prior for each in self.declared}
+        priors = {each.name: each.prior for each in self.declared if each is not BIAS}
         bounds = {name: ends for name, ends in PAPERS_BOUNDS.items() if name in priors}
         paper = cp.NamedPrior(priors, "that of Table 2 in Broomell & Bhatia (2014)", bounds)
         return {**super().populations, "broomell-bhatia": paper}
@@ -171,7 +176,7 @@ class CPT(valuing.Answering):
 
     @property
     def nested(self) -> list[cp.Nested]:
-        forms = []
+        forms = super().nested
         if self.lapse:
             forms.append(cp.Nested(replace(self, lapse=False), {"lapse": 0}))
         if self.separate != "none":
@@ -193,9 +198,11 @@ class CPT(valuing.Answering):
     def prepare(self, problems: cp.Arrays) -> Prepared:
         outcomes, probabilities = problems["outcomes"], problems["probabilities"]
         stakes = valuing.own_stakes(outcomes * (probabilities > 0))
-        return Prepared(
-            Steps.of(outcomes, probabilities), Steps.of(-outcomes, probabilities), stakes
-        )
+        risky = is_risky(problems) if self.bias else None
+        if risky is not None:
+            risky = risky[:, 0] - risky[:, 1] if risky.shape[1] == 2 else risky.ravel()
+        gains, losses = Steps.of(outcomes, probabilities), Steps.of(-outcomes, probabilities)
+        return Prepared(gains, losses, stakes, risky)
 
     def predict(self, prepared: Prepared, parameters: cp.Arrays) -> cp.Floats:
         if self.answer == "choice":
@@ -222,6 +229,10 @@ class CPT(valuing.Answering):
         log_odds = parameters["epsilon"] * advantage
         # Each stage multiplies the derivatives so far by its own, and adds its parameter's.
         jacobian = {**_times(parameters["epsilon"], jacobian), "epsilon": advantage}
+        if prepared.risky is not None:
+            risky = prepared.risky.astype(log_odds.dtype)
+            log_odds = log_odds + parameters["bias"] * risky
+            jacobian["bias"] = np.broadcast_to(risky, log_odds.shape)
         if self.choice == "probit":
             before, log_odds = log_odds, choice_rules.probit_log_odds(log_odds)
             if names:
@@ -249,6 +260,7 @@ class CPT(valuing.Answering):
             "lambda": (1 / ratio, ratio),
             **self.noise_bounds(largest_outcome),
             "lapse": (0, 1),
+            "bias": BIAS_BOUNDS,
         }
 
     def _advantage(

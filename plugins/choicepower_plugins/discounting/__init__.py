@@ -1,8 +1,15 @@
 """Choices between delayed amounts: their kind of problem, models and sets."""
 
 import choicepower as cp
+from choicepower_plugins.discounting.itch import ITCH
 from choicepower_plugins.discounting.kind import Delays
-from choicepower_plugins.discounting.models import Exponential, Hyperbolic, QuasiHyperbolic
+from choicepower_plugins.discounting.models import (
+    ConstantSensitivity,
+    Exponential,
+    GeneralisedHyperbolic,
+    Hyperbolic,
+    QuasiHyperbolic,
+)
 from choicepower_plugins.discounting.sets import Kirby, RandomDelays
 
 
@@ -13,7 +20,14 @@ def choicepower_problem_kinds() -> list[type[cp.ProblemKind]]:
 
 @cp.hookimpl
 def choicepower_models() -> list[type[cp.Model]]:
-    return [Exponential, Hyperbolic, QuasiHyperbolic]
+    return [
+        Exponential,
+        Hyperbolic,
+        QuasiHyperbolic,
+        GeneralisedHyperbolic,
+        ConstantSensitivity,
+        ITCH,
+    ]
 
 
 @cp.hookimpl

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 import choicepower as cp
-from choicepower_plugins.valuing import only_best
+from choicepower_plugins.valuing import far_apart, only_best
 from choicepower_plugins.wording import amount
 from choicepower_schemas.problems import DELAYS
 
@@ -40,12 +40,8 @@ class DelaySpace(cp.ColumnSpace):
 
     def catch_trials(self, count: int, rng: np.random.Generator) -> cp.Arrays:
         """A far higher amount at the same, shortest delay."""
-        arrays, (low, high) = self.random(count, rng), self._grid("amount").in_steps
-        shape = arrays["amount"].shape
-        better = np.eye(shape[1])[rng.integers(shape[1], size=count)]
-        low = max(low, 0) if high > 4 else low
-        amounts = low + (high - low) * (rng.uniform(0.1, 0.4, shape) + 0.6 * better)
-        delays = self._on_grid("delay", np.zeros(shape))
+        amounts = far_apart(self.random(count, rng)["amount"].shape, self._grid("amount"), rng)
+        delays = self._on_grid("delay", np.zeros(amounts.shape))
         return {"amount": self._on_grid("amount", amounts), "delay": delays}
 
     def _on_grid(self, array: str, steps: cp.Floats) -> cp.Floats:

@@ -21,6 +21,9 @@ CITATIONS = {
     "glockner-pachur-2012": "Glöckner & Pachur (2012)",
     "rieskamp-2008": "Rieskamp (2008)",
     "glockner-2016": "Glöckner, Hilbig, Henninger & Fiedler (2016)",
+    "narps-2019": "Botvinik-Nezer et al. (2019)",
+    "hbayesdm-example": "hBayesDM's example file (only six, and of unstated origin)",
+    "ericson-2015": "Ericson, White, Laibson & Cohen (2015)",
     "chavez-2017": "Chávez, Villalobos, Baroja & Bouzas (2017)",
     "vincent-2016": "Vincent (2016)",
     "bruhin-2019": "Bruhin, Fehr & Schunk (2019)",
@@ -66,10 +69,12 @@ def pooled(populations: Sequence[Priors]) -> Priors:
 
 
 def rescaled(prior: Normal, factor: float) -> Normal:
-    """A log-normal population, times a factor."""
+    """A population, times a positive factor."""
     assert prior.wider
-    wider = _rounded(prior.wider[0] * factor), prior.wider[1]
-    return replace(prior, median=_rounded(prior.median * factor), wider=wider)
+    stretch = 1 if prior.geometric else factor
+    median, deviation = _rounded(prior.median * factor), _rounded(prior.deviation * stretch)
+    wider = _rounded(prior.wider[0] * factor), _rounded(prior.wider[1] * stretch)
+    return replace(prior, median=median, deviation=deviation, wider=wider)
 
 
 def _rounded(number: float) -> float:
@@ -110,9 +115,15 @@ class WithPopulations(cp.Model):
         names = list(self.studies)
         return {"default": self.pooling(names), **{name: self.pooling([name]) for name in names}}
 
+    def fitted(self, names: Sequence[str]) -> tuple[Priors, str]:
+        """These studies together, in the form that was fitted, and whom to cite for them."""
+        priors = pooled([self.studies[name] for name in names])
+        return priors, "; ".join(CITATIONS[name] for name in names)
+
     def pooling(self, names: Sequence[str]) -> cp.NamedPrior:
         """The population of these studies together, truncated to each parameter's domain."""
-        fitted = self.adapted(pooled([self.studies[name] for name in names]))
+        found, cited = self.fitted(names)
+        fitted = self.adapted(found)
         unit_free = (x.per_stake.parameter if x.per_stake else x for x in self.declared)
         priors = {
             x.name: replace(
@@ -121,5 +132,4 @@ class WithPopulations(cp.Model):
             for x in unit_free
             if (prior := fitted.get(x.name))
         }
-        cited = "; ".join(CITATIONS[name] for name in names)
         return cp.NamedPrior(priors, f"fitted to the participants of {cited}")

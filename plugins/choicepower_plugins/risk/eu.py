@@ -7,6 +7,7 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins import valuing
+from choicepower_plugins.response_bias import BIAS, BIAS_BOUNDS, Biased, is_risky
 
 ALPHA = cp.Parameter("alpha", (0, 1), valuing.POSITIVE, delta=0.1, meaning="exponent of utility")
 AVERSION = cp.Parameter(
@@ -25,7 +26,7 @@ LARGEST_LOG = 30
 
 
 @dataclass(frozen=True)
-class ExpectedUtility(valuing.Valuing):
+class ExpectedUtility(Biased, valuing.Valuing):
     name = "eu"
     citation = "von Neumann & Morgenstern, 1947"
     kind = "gambles"
@@ -34,7 +35,8 @@ class ExpectedUtility(valuing.Valuing):
 
     @property
     def declared(self) -> tuple[cp.Parameter, ...]:
-        return ALPHA if self.utility == "power" else AVERSION, self.noise_parameter
+        shape = ALPHA if self.utility == "power" else AVERSION
+        return shape, *[BIAS] * self.bias, self.noise_parameter
 
     @property
     def exponent(self) -> str | None:
@@ -66,7 +68,7 @@ class ExpectedUtility(valuing.Valuing):
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
         most = LARGEST_LOG / (largest_outcome or 1)
         shapes = {"alpha": (0.01, valuing.LARGEST_EXPONENT), "aversion": (-most, most)}
-        return shapes | self.noise_bounds(largest_outcome)
+        return {**shapes, "bias": BIAS_BOUNDS, **self.noise_bounds(largest_outcome)}
 
     def prepare(self, problems: cp.Arrays) -> Any:
         outcomes, chances = problems["outcomes"], problems["probabilities"]
@@ -74,7 +76,17 @@ class ExpectedUtility(valuing.Valuing):
         likeliest = np.take_along_axis(outcomes, chances.argmax(axis=-1, keepdims=True), -1)
         chances = chances / chances.sum(axis=-1, keepdims=True)
         x = np.where(chances > 0, outcomes, likeliest)
-        return super().prepare({"x": x, "p": chances, "stake": valuing.own_stakes(x)})
+        risky = {"risky": is_risky(problems)} if self.bias else {}
+        return super().prepare({"x": x, "p": chances, "stake": valuing.own_stakes(x), **risky})
+
+    def formula(self, problem: cp.Arrays, parameters: cp.Arrays) -> Any:
+        unbiased = super().formula(problem, parameters)
+        if not self.bias:
+            return unbiased
+        shifts = parameters["bias"] * problem["risky"]
+        if self.returns == "log-odds":
+            return unbiased + shifts[0] - shifts[1]
+        return [x + shift for x, shift in zip(unbiased, shifts, strict=True)]
 
     def values(self, problem: cp.Arrays, theta: cp.Arrays) -> cp.Floats:
         if self.utility == "power":

@@ -102,8 +102,10 @@ def test_the_pytest_helper_shows_the_finding_and_an_example(tmp_path, monkeypatc
 
 FORMS = [
     "cpt:weighting=tversky-kahneman,separate=both,lapse=true",
+    "cpt:choice=probit,lapse=true,bias=true",
     "cpt:answer=equivalent,separate=value",
     "eu:utility=exponential",
+    "eu:bias=true",
     "tax:answer=equivalent",
     "fehr-schmidt:reciprocity=true",
 ]

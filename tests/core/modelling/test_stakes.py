@@ -14,7 +14,12 @@ from support import equations, fits
 from support.builders import SMALL, frame
 from support.functions import predictions
 
-SETS = {"gambles": "random-mixed", "delays": "random-delays", "social-payoffs": "random-social"}
+SETS = {
+    "gambles": "random-mixed",
+    "delays": "random-delays",
+    "social-payoffs": "random-social",
+    "ambiguous-gambles": "random-ambiguous",
+}
 FORMS = ["cpt:separate=value,weighting=linear", "eu:utility=exponential", "eu:noise=relative"]
 MODELS = [*installed().models.names(), *FORMS]
 
