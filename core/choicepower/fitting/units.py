@@ -36,7 +36,7 @@ wide is over four fifths of the standard deviation between people."""
 
 @dataclass(frozen=True)
 class DerivedEstimate:
-    """It has its parameters' flags, except weak, and no numbers if one of them is hidden."""
+    """It has those flags of its parameters that bear on it, and no numbers if one is hidden."""
 
     estimate: float | None
     standard_error: float | None
@@ -199,14 +199,16 @@ class UnitFits:
         )
         if not (quantities := derived_at(space, problems, found.values)):
             return
+        # A quantity can be well known while its parameters, each alone, are not.
+        inherited = ["unseen", "confounded"]
         # Posterior draws know nothing of the differences between a group's people.
         if (table := found.derived) is None or found.jackknife:
             factors = found.jackknife.small_sample_factors(level) if found.jackknife else 1
             table = from_estimates(space, problems, found, level, factors)
+            inherited += ["at bound", "flat", "unreliable"]
         for each, rows in zip(quantities, table.swapaxes(0, 1).tolist(), strict=True):
             behind = np.isin(names, each.parameters)
-            # A quantity can be well known while its parameters, each alone, are not.
-            own = {k: x[:, behind].any(axis=1) for k, x in flags.items() if k != "weak"}
+            own = {name: flags[name][:, behind].any(axis=1) for name in inherited}
             hidden = own["unseen"] | own["confounded"]
             yield (
                 each.name,

@@ -234,8 +234,8 @@ class ConstantSensitivity(Discounting):
         # Where the incomplete gamma function would underflow, the series' first terms do.
         share = np.maximum(gammainc(shape, power), 1e-300)
         whole = np.exp(np.minimum(gammaln(1 + shape) + np.log(share) - logs, 0))
-        return np.where(share > 1e-300, whole, np.exp(-power / (1 + theta["s"])))
+        return np.asarray(np.where(share > 1e-300, whole, np.exp(-power / (1 + theta["s"]))))
 
 
 def _decayed(exponent: cp.Floats) -> cp.Floats:
-    return cast(cp.Floats, np.exp(-np.minimum(exponent, LARGEST_DECAY)))
+    return np.exp(-np.minimum(exponent, LARGEST_DECAY))
