@@ -10,15 +10,8 @@ import numpy as np
 
 import choicepower as cp
 from choicepower_plugins import valuing
+from choicepower_plugins.risk.eu import ALPHA
 
-ALPHA = cp.Parameter(
-    "alpha",
-    (0, 1),
-    valuing.POSITIVE,
-    delta=0.1,
-    meaning="exponent of utility",
-    revealed_by="problems that set a small, likely amount against a large, less likely one",
-)
 BETA = cp.Parameter(
     "beta",
     (-1, 1),

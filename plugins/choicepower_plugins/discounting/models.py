@@ -177,12 +177,10 @@ class QuasiHyperbolic(Exponential):
         return theta["beta"] * super().area(reach, theta)
 
 
-class GeneralisedHyperbolic(Discounting):
-    """In Myerson & Green's (1995) form. Loewenstein & Prelec's alpha is k, and their beta k s."""
+class WithSensitivity(Discounting):
+    """A function with the further parameter s, which is the `simpler` one where s is 1."""
 
-    name = "generalised-hyperbolic"
-    citation = "Loewenstein & Prelec, 1992; Myerson & Green, 1995"
-    discount_equation = "x / (1 + k t)^s"
+    simpler: ClassVar[type[Discounting]]
 
     @property
     def declared(self) -> tuple[cp.Parameter, ...]:
@@ -191,7 +189,16 @@ class GeneralisedHyperbolic(Discounting):
 
     @property
     def nested(self) -> list[cp.Nested]:
-        return self.special_case(Hyperbolic, s=1)
+        return self.special_case(self.simpler, s=1)
+
+
+class GeneralisedHyperbolic(WithSensitivity):
+    """In Myerson & Green's (1995) form. Loewenstein & Prelec's alpha is k, and their beta k s."""
+
+    name = "generalised-hyperbolic"
+    citation = "Loewenstein & Prelec, 1992; Myerson & Green, 1995"
+    discount_equation = "x / (1 + k t)^s"
+    simpler = Hyperbolic
 
     def discount(self, delay: cp.Floats, rate: cp.Floats, theta: cp.Arrays) -> cp.Floats:
         return _decayed(theta["s"] * np.log1p(rate * delay))
@@ -204,21 +211,13 @@ class GeneralisedHyperbolic(Discounting):
         return np.asarray(exprel((1 - theta["s"]) * logs) * logs / reach)
 
 
-class ConstantSensitivity(Discounting):
+class ConstantSensitivity(WithSensitivity):
     """The power applies to k t, so that k stays a rate whatever s is."""
 
     name = "constant-sensitivity"
     citation = "Ebert & Prelec, 2007"
     discount_equation = "x exp(-(k t)^s)"
-
-    @property
-    def declared(self) -> tuple[cp.Parameter, ...]:
-        rate, noise = super().declared
-        return rate, SENSITIVITY, noise
-
-    @property
-    def nested(self) -> list[cp.Nested]:
-        return self.special_case(Exponential, s=1)
+    simpler = Exponential
 
     def discount(self, delay: cp.Floats, rate: cp.Floats, theta: cp.Arrays) -> cp.Floats:
         # In logarithms, neither the power nor its derivatives overflow.
