@@ -65,6 +65,7 @@ from .interfaces.learning import TaskSpace as TaskSpace
 from .interfaces.learning import Trial as Trial
 from .interfaces.model import Comparisons as Comparisons
 from .interfaces.model import Curve as Curve
+from .interfaces.model import Derived as Derived
 from .interfaces.model import Model as Model
 from .interfaces.model import NamedPrior as NamedPrior
 from .interfaces.model import Nested as Nested

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from choicepower.arrays import Arrays, Floats
-from choicepower.interfaces.model import Model, Nested, Parameter, PerStake
+from choicepower.interfaces.model import Derived, Model, Nested, Parameter, PerStake
 from choicepower.registry.discovery import installed
 from choicepower.responses.base import Response
 
@@ -74,10 +74,14 @@ class PerStakeModel(Model):
         )
 
     def prepare(self, problems: Arrays) -> Any:
-        if not self._rescales:
-            return self.original.prepare(problems)
-        kind = installed().problem_kinds.create(self.kind)
-        return self.original.prepare(kind.rescale(problems, 1 / self.stake))
+        return self.original.prepare(self._rescaled(problems))
+
+    def derived(self, problems: Arrays, parameters: Arrays) -> Sequence[Derived]:
+        # Rescaling a large set is wasted on the many models that derive nothing.
+        if type(self.original).derived is Model.derived:
+            return ()
+        found = self.original.derived(self._rescaled(problems), self._converted(parameters)[0])
+        return [replace(x, parameters=[self.names.get(k, k) for k in x.parameters]) for x in found]
 
     def predict(self, prepared: Any, parameters: Arrays) -> Floats:
         return self.original.predict(prepared, self._converted(parameters)[0])
@@ -103,6 +107,11 @@ class PerStakeModel(Model):
     def _rescales(self) -> bool:
         """A stated amount keeps its unit, and so do the outcomes that a model learns from."""
         return self.response.is_choice and not self.learns
+
+    def _rescaled(self, problems: Arrays) -> Arrays:
+        if not self._rescales:
+            return problems
+        return installed().problem_kinds.create(self.kind).rescale(problems, 1 / self.stake)
 
     @cached_property
     def _original_names(self) -> dict[str, str]:

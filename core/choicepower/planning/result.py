@@ -201,9 +201,14 @@ class Power(SetResult):
 
     def __rich__(self) -> RenderableType:
         column = f", with a column {COLUMNS[self.design]}" * bool(self.method.hyperpriors)
+        shorter = (
+            "A shorter task is stopped early."
+            if self._noun == "trial"
+            else "Shorter sets are pruned."
+        )
         how = (
             f"From {self.simulated:,} simulated {self._people}. Ranges and ± are the simulation's "
-            "error. Shorter sets are pruned."
+            f"error. {shorter}"
         )
         return Group(
             text.heading(self.set, self.problems, self.scale, self._noun),
