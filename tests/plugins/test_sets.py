@@ -68,7 +68,8 @@ def test_downloaded_sets(published, name, size, largest):
 
 @pytest.mark.parametrize("name", cp.datasets.available())
 def test_every_published_set_is_credited(name):
-    assert bool(installed().decision_sets.get(name).credit) == (not name.startswith("random-"))
+    ours = name.startswith("random-") or name in ("bandit", "drifting-bandit", "repeated")
+    assert bool(installed().decision_sets.get(name).credit) != ours
 
 
 @pytest.mark.parametrize("name", RANDOM)

@@ -19,6 +19,17 @@ LEARNING_RATE = cp.Parameter(
 )
 
 
+def _allowing_for_other_tasks(name: str, prior: Normal) -> Normal:
+    """Changes only the prior of estimates. Our one study has fast learners, and a prior that
+    leans towards them and towards noise would miss the slow and consistent ones of other tasks."""
+    assert prior.wider
+    centre, deviation = prior.wider
+    centre = {"learning_rate": 0.5, "consistency": prior.median}.get(name, centre)
+    if not prior.geometric:
+        deviation = round(math.hypot(deviation, BETWEEN_TASKS), 3)
+    return replace(prior, wider=(centre, deviation))
+
+
 @dataclass(frozen=True)
 class Learner(WithPopulations, cp.LearningModel):
     @property
@@ -36,12 +47,7 @@ class Learner(WithPopulations, cp.LearningModel):
         return {}, ""
 
     def adapted(self, priors: Priors) -> Priors:
-        def allowing_for_other_tasks(prior: Normal) -> Normal:
-            assert prior.wider
-            wide = round(math.hypot(prior.wider[1], BETWEEN_TASKS), 3)
-            return prior if prior.geometric else replace(prior, wider=(prior.wider[0], wide))
-
-        return {k: allowing_for_other_tasks(x) for k, x in priors.items()} | self.assumed[0]
+        return {k: _allowing_for_other_tasks(k, x) for k, x in priors.items()} | self.assumed[0]
 
     def pooling(self, names: Sequence[str]) -> cp.NamedPrior:
         found = super().pooling(names)

@@ -53,6 +53,7 @@ def test_flags_and_keywords_have_the_same_names_and_defaults(name):
     flags = {x.name: x for x in get_command(app).commands[name].params}
     assert "json" in flags and all(x.help for x in flags.values())
     own = {x for x in flags.keys() - OF_THE_COMMAND_LINE if not x.startswith(("plot", "save_"))}
+    own |= flags.keys() & {"save_to"}  # It is the experiment that saves there.
     assert own - OF_A_FILE == keywords.keys() - {"progress", "kind", "others"}
     for key in own - OF_A_FILE:
         wanted, found = keywords[key].default, flags[key].default

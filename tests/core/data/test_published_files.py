@@ -26,6 +26,7 @@ TOURNAMENT = {"map": "problem=CorrProb,option=RiskySampleChoice", **ONE_IS_A}
         ("narps2019", "", {"losses": "magnitudes"}, ("choices", 27_648, 108)),
         ("ericson2015", "*", ZERO_IS_A, ("choices", 23_500, 940)),
         ("ambiguity", "*", {"map": "b_probability=0.5", **ONE_IS_A}, ("choices", 540, 6)),
+        ("gershman2018", "*", {}, ("trials", 8800, 44)),
         ("glockner2016", "*", {}, ("choices", 21_522, 391)),
     ],
 )

@@ -29,6 +29,8 @@ def study(model, seed):
     kind = installed().models.create(model).kind
     if kind == "histories":
         return cp.datasets.load("random-risky-safe", size=6, seed=seed), {"samples": 3}
+    if kind == "tasks":
+        return cp.datasets.load("drifting-bandit", trials=10, loss=-1, seed=seed), {}
     return cp.datasets.load(SETS[kind], size=10, seed=seed), {}
 
 
@@ -37,10 +39,14 @@ def unit_free_results(problems, model, how):
     names = list(screened.parameters)
     choices = cp.simulate(problems, model, people=2, **how)
     keep = len(problems)
-    planned = cp.power(problems, model, difference={names[0]: 0.2}, keep=keep, simulated=100, **how)
+    shift = -0.2 if model == "win-stay-lose-shift" else 0.2  # Its first chance is near 1.
+    planned = cp.power(
+        problems, model, difference={names[0]: shift}, keep=keep, simulated=100, **how
+    )
     return {
         "verdicts": [each.verdict for each in screened.parameters.values()],
-        "kept": cp.prune(problems, model, keep=3, people=0, **how).kept,
+        "kept": problems.kind.name == "tasks"
+        or cp.prune(problems, model, keep=3, people=0, **how).kept,
         "people": [each.people for each in planned.lengths],
         "figures": screened.to_frame()[["reliability", "d_prime"]].to_numpy(),
         "estimates": cp.fit(choices, model, folds=0).to_frame()[names].to_numpy(float),
