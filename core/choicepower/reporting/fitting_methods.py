@@ -42,6 +42,7 @@ def fitting_methods(fit: Fit, check: PredictiveCheck) -> str:
         *_on_sampling(fit),
         f"We report {100 * fit.method.level:g}% intervals.",
         f"As a check, we simulated the study {check.replications} times from the posterior.",
+        "Each trial was simulated from the real trials before it." * check._sequential,
         check.verdict.replace(" lies ", " lay "),
         on_software(settings),
     ]

@@ -65,6 +65,7 @@ class PredictiveCheck(Result):
     replications: int
     coverage: Mapping[str, Coverage]
     _tables: Mapping[str, pd.DataFrame]
+    _sequential: bool
 
     @classmethod
     def _of(cls, posterior: Posterior, by: str | Sequence[str] | None) -> Self:
@@ -86,7 +87,10 @@ class PredictiveCheck(Result):
         statistic = "share choosing A" if data.numbers is None else "mean answer"
         statistic = "share repeating the last choice" if data.is_sequential else statistic
         figures = statistic, job.level, REPLICATIONS, immutabledict(coverage)
-        return cls(data.problems.name, *figures, tables)
+        return cls(data.problems.name, *figures, tables, data.is_sequential)
+
+    def _noun(self, by: str) -> str:
+        return "trial" if self._sequential and by == "problem" else by
 
     def to_frame(self, by: CheckedBy | None = None) -> pd.DataFrame:
         """A row for each problem, participant and group, or for those that `by` names. Each has the
@@ -122,7 +126,9 @@ class PredictiveCheck(Result):
                 shown.append(
                     axes.scatter(places[own], table["observed"][own], size, colour, zorder=3)
                 )
-            axes.set(xlabel=f"{name}s, in order of prediction", xlim=(0.5, len(table) + 0.5))
+            axes.set(
+                xlabel=f"{self._noun(name)}s, in order of prediction", xlim=(0.5, len(table) + 0.5)
+            )
             if len(table) <= MOST_LABELS and name != "problem":
                 long = table["label"].str.len().sum() > 30
                 axes.set_xticks(
@@ -141,7 +147,8 @@ class PredictiveCheck(Result):
     def verdict(self) -> str:
         """What the checks show, in sentences."""
         counts = [
-            f"{x.outside:,} of {text.counted(x.checked, k)}" for k, x in self.coverage.items()
+            f"{x.outside:,} of {text.counted(x.checked, self._noun(k))}"
+            for k, x in self.coverage.items()
         ]
         return (
             f"The observed {self.statistic} lies outside its {100 * self.level:g}% predictive "
@@ -156,7 +163,7 @@ class PredictiveCheck(Result):
         worst = table.loc[misses.index].groupby("by").head(WORST_SHOWN).sort_index()
         rows = [
             [
-                f"{x['by']}: {x['label']}",
+                f"{self._noun(x['by'])}: {x['label'].removeprefix('trial ')}",
                 f"{x['observed']:.3g}",
                 f"{x['predicted']:.3g}",
                 text.span((x["low"], x["high"])),
@@ -186,7 +193,7 @@ def _groupings(posterior: Posterior, by: list[str]) -> dict[str, tuple[list[str]
         above = arrays["outcome"][data.problem - 1] > np.nanmean(np.append(arrays["outcome"], 0))
         if not grouping.pools(data):
             groups = (
-                ["after a low", "after a high"][: 1 + above.any()],
+                ["after a low outcome", "after a high outcome"][: 1 + above.any()],
                 1 * above,
             )
     problems = data.named_problems(posterior.fits.setup.form.units)
