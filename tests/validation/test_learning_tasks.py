@@ -65,8 +65,8 @@ def test_a_designed_task_needs_half_the_trials(name, designed, measured):
     rng = np.random.default_rng(19)
     standard = measured("standard", reliability("bandit", POPULATIONS[name], rng))
     own = measured("designed", reliability(designed, POPULATIONS[name], rng))
+    assert own >= standard
     if name == "default":
-        assert own >= standard
         assert own == pytest.approx(designed.reliability[100]["learning_rate"], abs=0.02)
 
 

@@ -136,9 +136,8 @@ def read_trials(table: Table, name: str) -> tuple[Table, Problems, Indices, Floa
     arrays |= _forgone(table, forgone, choice, options) | _on_offer(
         table, available, choice, options
     )
-    sequence = pd.MultiIndex.from_arrays(
-        [person, labels.get("block", 0 * choice), stimulus]
-    ).factorize(sort=True)[0]
+    parts = person, labels.get("block", 0 * choice), stimulus
+    sequence = pd.factorize(np.ravel_multi_index(parts, np.max(parts, axis=1) + 1), sort=True)[0]
     if (longest := np.bincount(sequence).max()) > MAX_TRIALS:
         raise InputError(
             f"{table.source} has {longest:,} trials in one block, over the limit of "
@@ -224,9 +223,8 @@ def _lettered(draft: TableDraft) -> dict[str, str]:
     """Which option is called A changes no fit, so only a code for a miss needs telling apart."""
     cells = texts(draft.cells["choice"], as_code)
     seen = sorted(codes_in(cells), key=in_numeric_order)
-    if (set(seen) <= set(ascii_lowercase[:MOST_CODES]) and seen[:1] in ([], ["a"], ["b"])) or len(
-        seen
-    ) > len(ascii_uppercase):
+    letters = set(seen) <= set(ascii_lowercase[:MOST_CODES]) and seen[:1] in ([], ["a"], ["b"])
+    if letters or len(seen) > len(ascii_uppercase):
         return {}
     paid = texts(draft.cells["outcome"], as_code)
     missed = [x for x in seen if NO_ANSWER.fullmatch(x) or paid[cells == x].isin(MISSING).all()]

@@ -46,7 +46,8 @@ class Binary(Response):
 
     def log_normaliser(self, natural: Floats, *, exact: bool = False) -> Floats:
         size = np.abs(natural[..., 0])
-        size += np.log(1 + np.exp(_working_precision(-2 * size, exact)))
+        # Beyond 20 the term is lost in the sum anyway, and an underflow is slow.
+        size += np.log(1 + np.exp(_working_precision(-2 * np.minimum(size, 20), exact)))
         return size
 
     def information(self, mean: Floats, weight: Floats | float = 1) -> Callable[[Floats], Floats]:

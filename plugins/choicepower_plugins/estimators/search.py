@@ -23,9 +23,8 @@ THOROUGH_ROUNDS = (32, 64)
 """The same for estimates that will be reported. `tests/validation` holds the share of maxima that
 they miss."""
 SEQUENTIAL_GRID, SEQUENTIAL_ROUNDS = 8, (4, 16)
-"""For a model that learns, each start costs each unit a pass through its trials. Its grid is so
-many
-times coarser, and with few parameters it has these rounds."""
+"""For a model that learns, each start costs each unit a pass through its trials. Its grid is
+so many times coarser, and with few parameters it has these rounds."""
 AGREEMENT = 0.005
 """Searches that end this close in score, or 0.01 in deviance, confirm each other."""
 COARSE_GAIN = 6.0
@@ -84,7 +83,9 @@ def multistart(
         best.improve(units, found.best())
         highest = best.scores[units, 0]
         confirmed = (reached > highest[:, None] - AGREEMENT).sum(axis=1) >= min(searches, 2)
-        length = 1 if likelihood.thorough else np.maximum(-highest / USUAL_LOSS, 1) ** 2
+        # What a search gains over the grid grows with the trials, while their maxima do not.
+        power = int(likelihood.sequential) if likelihood.thorough else 2
+        length = np.maximum(-highest / USUAL_LOSS, 1) ** power
         coarse = highest - start_scores.max(axis=1) > COARSE_GAIN * searches * length
         units = units[~confirmed | coarse | (highest < chance[units] - DISTINCT)]
         if not len(units):

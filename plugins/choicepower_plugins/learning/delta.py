@@ -139,8 +139,7 @@ class PVLDelta(ValueLearner):
     def equations(self) -> str:
         return (
             "A net outcome x had the utility u = x^alpha if it was a gain, and u = -lambda "
-            "|x|^alpha "
-            "if it was a loss. Its option's value then became V + learning_rate (u - V). "
+            "|x|^alpha if it was a loss. Its option's value then became V + learning_rate (u - V). "
             f"{self.softmax()}"
         )
 

@@ -60,10 +60,9 @@ class KalmanFilter(ValueLearner):
     def equations(self) -> str:
         return (
             "Each option had a value V and a variance S, in units of the variance of the outcomes' "
-            "noise, and S started at uncertainty. After an outcome r, with the gain K = S / (S + "
-            "1), "
-            "V became V + K (r - V) and S became (1 - K) S. Every option's S then grew by drift. "
-            + self.softmax(" + exploration sqrt(S)" * self.exploration)
+            "noise, and S started at uncertainty. After an outcome r, with the gain "
+            "K = S / (S + 1), V became V + K (r - V) and S became (1 - K) S. Every option's S then "
+            "grew by drift. " + self.softmax(" + exploration sqrt(S)" * self.exploration)
         )
 
     def bounds(self, largest_outcome: float) -> dict[str, tuple[float, float]]:
@@ -81,6 +80,5 @@ class KalmanFilter(ValueLearner):
     def update(self, state: Any, trial: cp.Trial, p: cp.Arrays) -> Any:
         means, variances = state
         gain = trial.seen * variances / (variances + 1)
-        return means + gain * (trial.outcomes - means), variances / (
-            1 + trial.seen * variances
-        ) + p["drift"]
+        left = variances / (1 + trial.seen * variances)
+        return means + gain * (trial.outcomes - means), left + p["drift"]

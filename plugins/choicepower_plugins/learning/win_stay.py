@@ -34,8 +34,7 @@ class WinStayLoseShift(Learner):
         return (
             f"After an outcome above {self.threshold:g}, the same option was chosen again with the "
             "probability stay_after_win, and after any other outcome with 1 - shift_after_loss. "
-            "The "
-            "other options shared the rest equally. Without a last outcome, all were equally "
+            "The other options shared the rest equally. Without a last outcome, all were equally "
             "likely."
         )
 
