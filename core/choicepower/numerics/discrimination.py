@@ -74,10 +74,11 @@ class Discrimination:
         return figures.estimate("mpd", pool(self.mpd[frozenset(subset)]))
 
     def parameter_figures(self, name: str, pool: Pooling) -> dict[str, Floats]:
-        upd, alone = pool(self.upd[name]), pool(self.mpd[frozenset([name])])
+        own = self.upd[name], self.mpd[frozenset([name])]
+        upd, alone = (figures.without_rounding(pool(x)) for x in own)
         found = figures.estimate("upd", upd) | figures.reduced_discrimination(upd, alone)
         if name in self.effect:
-            effect = pool(self.effect[name])
+            effect = figures.without_rounding(pool(self.effect[name]))
             found |= figures.estimate("effect_bits", effect) | figures.signal_detection(effect)
         return found
 

@@ -10,8 +10,12 @@ import numpy as np
 from choicepower.arrays import Floats
 
 ROUNDING = 1e-12
-"""In bits. A smaller divergence is what rounding leaves of none, and no ratio is taken to it."""
+"""In bits. A smaller divergence is what rounding leaves of none."""
 _erfc = np.vectorize(math.erfc, otypes=[float])
+
+
+def without_rounding(replicates: Floats) -> Floats:
+    return np.where((np.abs(replicates) < ROUNDING).all(axis=0), 0.0, replicates)
 
 
 def estimate(name: str, replicates: Floats) -> dict[str, Floats]:
@@ -26,7 +30,7 @@ def standard_error(replicates: Floats) -> Floats:
 def reduced_discrimination(upd: Floats, alone: Floats) -> dict[str, Floats]:
     """Equation 8, never clamped. `alone` is the parameter's MPD with all others known."""
     total = alone.mean(axis=0)
-    total = np.where(total > ROUNDING, total, np.nan)
+    total = np.where(total > 0, total, np.nan)
     ratio = upd.mean(axis=0) / total
     error = standard_error(upd - ratio * alone) / total
     # With one free parameter the two are the same sum, up to rounding.
