@@ -81,6 +81,9 @@ def test_it_fits_and_can_be_answered(exported, visit, tmp_path, kind, device):
     if folder := os.environ.get("CHOICEPOWER_SCREENS"):
         page.screenshot(path=Path(folder, f"{device}-{kind}.png"))
     assert len({x.bounding_box()["width"] for x in page.locator(".option").all()}) == 1
+    if kind == "ambiguity":
+        widths = page.locator(".unknown").evaluate_all("(all) => all.map((x) => x.style.width)")
+        assert sorted(widths) == ["0%", "0%", "75%", "75%"]
     size = DEVICES[device]["viewport"]
     for card in page.locator(".option").all():
         box = card.bounding_box()

@@ -15,6 +15,7 @@ class DisplayRow:
         label: The words, such as "in {} days". Researchers can reword or translate each label.
         value: What takes the place of `{}` in the label.
         chance: The probability of this row, which is drawn as a bar.
+        ambiguity: How much higher than `chance` it may be. That part of the bar is hatched.
 
     Examples:
         >>> import choicepower as cp
@@ -26,6 +27,7 @@ class DisplayRow:
     label: str = ""
     value: str = ""
     chance: float | None = None
+    ambiguity: float = 0
 
     @property
     def words(self) -> str:

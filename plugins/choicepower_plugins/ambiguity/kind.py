@@ -83,7 +83,7 @@ class AmbiguousGambles(cp.ColumnKind):
 def _rows(paid: float, low: float, high: float) -> list[cp.DisplayRow]:
     def row(outcome: float, least: float, most: float) -> cp.DisplayRow:
         start = f"{percent(least).removesuffix('%')}\N{EN DASH}" * (least < most)
-        return cp.DisplayRow(outcome, "with {} chance", start + percent(most), least)
+        return cp.DisplayRow(outcome, "with {} chance", start + percent(most), least, most - least)
 
     if low == 1 or high == 0 or paid == 0:
         return [cp.DisplayRow(paid if high else 0.0, "for sure", chance=1)]

@@ -173,9 +173,10 @@ class ProblemPlugin {
     );
     made.dataset.value = row.value;
     if (row.chance !== null) {
-      const bar = element("span", "");
-      bar.style.width = `${100 * row.chance}%`;
-      made.append(element("span", "bar", bar));
+      const [known, unknown] = [element("span", ""), element("span", "unknown")];
+      known.style.width = `${100 * row.chance}%`;
+      unknown.style.width = `${100 * row.ambiguity}%`;
+      made.append(element("span", "bar", known, unknown));
     }
     return made;
   }
