@@ -142,9 +142,13 @@ def _trial_log(
     )
 
 
-def other_kind(name: str, held: ProblemKind, wanted: ProblemKind, what: str = "") -> InputError:
+def models_for(kind: ProblemKind) -> list[str]:
     models = installed().models.unclashing()
-    suited = [x.name for x in models if getattr(x, "kind", None) in (held.name, type(held))]
+    return [x.name for x in models if getattr(x, "kind", None) in (kind.name, type(kind))]
+
+
+def other_kind(name: str, held: ProblemKind, wanted: ProblemKind, what: str = "") -> InputError:
+    suited = models_for(held)
     message = f"{name} holds {what or held.name}; the model reads {wanted.name}."
     if isinstance(wanted, TaskKind):
         return InputError(f"{message} {AS_A_TASK}")

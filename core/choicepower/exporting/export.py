@@ -11,6 +11,7 @@ from rich.text import Text
 
 from choicepower.adaptive.gain import adaptive_setup, require_described
 from choicepower.data.problems import resolve_problems
+from choicepower.data.translation import models_for
 from choicepower.errors import InputError, require_among
 from choicepower.exporting import Browser, ExportSettings
 from choicepower.exporting.conditions import conditions
@@ -205,9 +206,7 @@ def _require_consistent(settings: ExportSettings) -> None:
 def _fit_command(settings: ExportSettings, stimuli: Stimuli) -> str:
     kind, model = stimuli.problems.kind, settings.model
     if model is None:
-        suited = [
-            x.name for x in installed().models.unclashing() if getattr(x, "kind", None) == kind.name
-        ]
+        suited = models_for(kind)
         model = DEFAULT_MODEL if DEFAULT_MODEL in suited else next(iter(suited), "MODEL")
     name = model if isinstance(model, str) else written_name(installed().models.create(model))
     flags = [flag("model", name)] * (name != DEFAULT_MODEL)

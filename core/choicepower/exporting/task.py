@@ -38,7 +38,7 @@ def of_task(stimuli: Stimuli, settings: ExportSettings) -> tuple[list[str], dict
     count = min(MOST_SCHEDULES, MOST_OUTCOMES // (len(task) * options))
     schedule = task.kind.schedule(task.arrays, count, stream(settings.seed, "schedules"))
     sequence = distinct_rows([schedule.block, schedule.stimulus])[1]
-    block, sequence = pd.factorize(schedule.block)[0], pd.factorize(sequence)[0]
+    block = pd.factorize(schedule.block)[0]
     if options * pd.Series(sequence).groupby(block).nunique().max() > len(SYMBOLS):
         raise InputError(f"A block can show at most {len(SYMBOLS)} different options. Use fewer.")
     amounts, places = np.unique(schedule.outcomes.transpose(2, 0, 1), return_inverse=True)

@@ -49,7 +49,7 @@ def _described(experiment: Experiment) -> dict[str, object]:
     found = {x.name: getattr(shown, x.name) for x in fields(shown) if x.name not in FOR_READERS}
     people = {name: x[:PROBED_PEOPLE] for name, x in draws_of(setup.true).items()}
     if setup.model.learns:
-        whole = Predictor.of(setup.model, problems, np.arange(min(len(problems), PROBED_PROBLEMS)))
+        whole = Predictor.of(setup.model, problems, slice(None))
         predictions = along(whole, people, stream(0, "probe")).predict(people)
     else:
         some = problems.take(np.arange(0, len(problems), -(-len(problems) // PROBED_PROBLEMS)))

@@ -36,9 +36,7 @@ def planning_methods(
     judged = "; ".join(f"{listed(x)} {k}" for k, x in verdicts.items() if k != "fixed")
     noun = "trial" if setup.model.learns else "decision problem"
     model = [
-        "We assessed how well "
-        f"{text.counted(screening.problems, noun)} "
-        "recover the "
+        f"We assessed how well {text.counted(screening.problems, noun)} recover the "
         f"parameters of {model_name(setup.form)}.",
         *on_model(setup.form, settings, setup.fixed),
         f"Outcomes were multiplied by {screening.scale:g}." * (screening.scale != 1),
