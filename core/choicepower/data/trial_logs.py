@@ -223,7 +223,11 @@ def _lettered(draft: TableDraft) -> dict[str, str]:
     """Which option is called A changes no fit, so only a code for a miss needs telling apart."""
     cells = texts(draft.cells["choice"], as_code)
     seen = sorted(codes_in(cells), key=in_numeric_order)
-    letters = set(seen) <= set(ascii_lowercase[:MOST_CODES]) and seen[:1] in ([], ["a"], ["b"])
+    # Someone may never choose A or B, which the other columns then still name.
+    named = {*seen, *(x[0] for x in draft.mapped if x.endswith("_forgone"))}
+    if "available" in draft.cells:
+        named |= set("".join(codes_in(draft.cells["available"])))
+    letters = set(seen) <= set(ascii_lowercase[:MOST_CODES]) and (not seen or {"a", "b"} & named)
     if letters or len(seen) > len(ascii_uppercase):
         return {}
     paid = texts(draft.cells["outcome"], as_code)

@@ -92,3 +92,9 @@ def test_a_model_of_another_kind_is_told_which_to_use():
         cp.fit(cp.simulate("bandit:trials=5", "delta-rule", people=2))
     with pytest.raises(cp.InputError, match="repeated:set=SET"):
         cp.screen("hertwig-2004", "delta-rule")
+
+
+@pytest.mark.parametrize("more", [{"available": "ABCD"}, {"a_forgone": 2}])
+def test_letters_are_kept_for_someone_who_never_chose_the_first_options(more):
+    log = pd.DataFrame({"participant": 1, "choice": list("CDC"), "outcome": [1, 0, 1], **more})
+    assert cp.convert(log).to_frame()["choice"].tolist() == list("CDC")
