@@ -172,8 +172,8 @@ def _notes(
         )
     if setup.model.learns:
         yield (
-            "Each trial counts as a problem, and divergences are taken along the choices that the "
-            "true person makes in a simulation."
+            "Each trial counts as a problem. To compare two people, the first plays the task in a "
+            "simulation, and both predict each choice from that player's earlier trials."
         )
     elif repeats := problems.count_repeats():
         yield (

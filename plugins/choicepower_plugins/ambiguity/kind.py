@@ -29,8 +29,8 @@ class AmbiguousGambles(cp.ColumnKind):
     name = "ambiguous-gambles"
     instructions = (
         "Each option shows the amounts that it can bring, and the chance of each. Where you see a "
-        "range, the chance lies somewhere within it, and you are not told where. A bar shows the "
-        "least that a chance can be. An amount with a minus sign is a loss."
+        "range, the chance lies somewhere within it, and you are not told where. The striped part "
+        "of a bar shows that range. An amount with a minus sign is a loss."
     )
     columns = AMBIGUOUS_GAMBLES
     amounts = ("amount",)
