@@ -228,6 +228,8 @@ def _lettered(draft: TableDraft) -> dict[str, str]:
     if "available" in draft.cells:
         named |= set("".join(codes_in(draft.cells["available"])))
     letters = set(seen) <= set(ascii_lowercase[:MOST_CODES]) and (not seen or {"a", "b"} & named)
+    if letters and not {"a", "b"} & set(seen):
+        return {x: x.upper() for x in seen}
     if letters or len(seen) > len(ascii_uppercase):
         return {}
     paid = texts(draft.cells["outcome"], as_code)
